@@ -1,0 +1,1 @@
+//! Model providers, the agent loop and its prompts.

@@ -1,0 +1,1 @@
+//! Decides which revision each canvas shows, and serves it.

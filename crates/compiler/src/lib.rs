@@ -1,0 +1,1 @@
+//! Turns a revision into modules and diagnostics.

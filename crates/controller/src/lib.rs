@@ -1,0 +1,1 @@
+//! Authorises, sequences and routes every command.

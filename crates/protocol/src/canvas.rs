@@ -1,0 +1,106 @@
+//! What the canvas shows, and the messages between Flect and the runtime inside it.
+
+use crate::{
+    Diagnostic, DiagnosticKind, EntryId,
+    wire::{names, records, unions},
+};
+
+names! {
+    #[derive(Default)]
+    pub enum CanvasPhase {
+        /// The workspace has no page yet.
+        #[default]
+        Empty,
+        /// Nothing has rendered yet, and a revision is on its way.
+        Loading,
+        /// The newest revision is showing.
+        Live,
+        /// The newest revision is broken, and the last good one is showing.
+        LastGood,
+        /// The newest revision is broken and none was ever good. Whatever renders is showing.
+        Broken,
+        /// As `Broken`, with nothing to show.
+        Failed,
+    }
+}
+
+records! {
+    #[derive(Default)]
+    pub struct CanvasState {
+        pub phase: CanvasPhase,
+        /// The newest revision's faults, or the previewed one's.
+        pub diagnostics: Vec<Diagnostic>,
+        pub preview: Option<Preview>,
+        /// An outside address that the app asked to open, until the person answers.
+        pub link: Option<String>,
+    }
+
+    /// A History entry shown on a copy of the app's data.
+    pub struct Preview {
+        pub entry: EntryId,
+        pub title: String,
+    }
+
+    /// Sets a key of `localStorage`, or removes it.
+    pub struct DataWrite {
+        pub key: String,
+        pub value: Option<String>,
+    }
+
+    /// An error as the page saw it. Like everything from the canvas, it is untrusted.
+    pub struct PageError {
+        pub kind: DiagnosticKind,
+        pub message: String,
+        pub stack: String,
+    }
+
+    /// What turns the running build into another one.
+    pub struct HotUpdate {
+        pub build: u32,
+        /// Defines the modules that are new or different.
+        pub script: String,
+        /// The ids of the modules that are gone.
+        pub removed: Vec<String>,
+        /// Style sheets that are new or different, as id and text.
+        pub styles: Vec<(String, String)>,
+    }
+
+    /// What a page needs before the app's own code runs.
+    pub struct Boot {
+        pub build: u32,
+        pub data: Vec<(String, String)>,
+        pub session: Vec<(String, String)>,
+        pub max_data_units: usize,
+        /// The view that the previous page left, to be put back.
+        pub view: Option<String>,
+    }
+}
+
+unions! {
+    pub enum ToCanvas {
+        Update(HotUpdate),
+        Reload,
+        /// Another canvas, or History, changed the app's data.
+        Data { writes: Vec<DataWrite> },
+    }
+
+    pub enum FromCanvas {
+        /// The page has loaded this build and is about to run it.
+        Hello { build: u32 },
+        Rendered { build: u32 },
+        /// `intact` says whether the previous build is still standing in the page.
+        Failed { build: u32, errors: Vec<PageError>, intact: bool },
+        /// The build cannot be applied to the running page.
+        NeedsReload { build: u32 },
+        /// An error that came after the build had rendered. `fatal` says that it emptied the page.
+        Error { error: PageError, fatal: bool },
+        Data { writes: Vec<DataWrite> },
+        Session { writes: Vec<DataWrite> },
+        /// Route, scroll, focus and typed text, as JSON that only the runtime reads.
+        View { route: String, view: String },
+        OpenLink { url: String },
+        /// The page is waiting on the person, in `confirm` or the like, or has stopped waiting.
+        Dialog { open: bool },
+        Focus,
+    }
+}

@@ -1,0 +1,63 @@
+//! What is wrong with an app, and where.
+
+use crate::{
+    WorkspacePath,
+    limits::{MAX_DIAGNOSTIC_CHARS, shorten},
+    wire::{names, records},
+};
+
+names! {
+    pub enum DiagnosticKind {
+        /// A file does not parse.
+        Compile,
+        /// An import names a file, package or export that does not exist.
+        Link,
+        Exception,
+        Rejection,
+        /// The app asked for something outside the canvas, or for a file that it lacks.
+        Resource,
+        /// The app ran and drew nothing.
+        Blank,
+        Hang,
+    }
+
+    pub enum Severity {
+        Error,
+        Warning,
+    }
+}
+
+records! {
+    pub struct Diagnostic {
+        pub kind: DiagnosticKind,
+        pub severity: Severity,
+        pub message: String,
+        pub path: Option<WorkspacePath>,
+        /// Counted from 1, as is `column`.
+        pub line: Option<u32>,
+        pub column: Option<u32>,
+    }
+}
+
+impl Diagnostic {
+    pub fn error(kind: DiagnosticKind, message: impl AsRef<str>) -> Self {
+        let message = shorten(message.as_ref(), MAX_DIAGNOSTIC_CHARS);
+        Self { kind, severity: Severity::Error, message, path: None, line: None, column: None }
+    }
+
+    pub fn in_file(self, path: &WorkspacePath) -> Self {
+        Self { path: Some(path.clone()), ..self }
+    }
+
+    pub fn at(self, path: &WorkspacePath, line: u32, column: u32) -> Self {
+        Self { line: Some(line), column: Some(column), ..self.in_file(path) }
+    }
+
+    /// Places the diagnostic at a byte offset in the file's text.
+    pub fn at_offset(self, path: &WorkspacePath, text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let line = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
+        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count() + 1;
+        self.at(path, line as u32, column as u32)
+    }
+}

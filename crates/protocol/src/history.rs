@@ -1,0 +1,75 @@
+//! An app's past. Every change is a revision; History groups revisions into entries.
+
+use crate::{
+    WorkspacePath,
+    wire::{names, numbers, records},
+};
+
+numbers! {
+    /// Counts a workspace's revisions from 1. Zero is the empty workspace.
+    RevisionId;
+    EntryId;
+}
+
+names! {
+    pub enum EntryKind {
+        /// The files that the app began with.
+        Start,
+        /// Everything that the agent changed for one message.
+        Turn,
+        /// Saves made by another program.
+        Outside,
+        Undo,
+        Redo,
+        Restore,
+    }
+
+    pub enum ChangeKind {
+        Added,
+        Modified,
+        Removed,
+    }
+}
+
+records! {
+    pub struct HistoryEntry {
+        pub id: EntryId,
+        pub kind: EntryKind,
+        pub title: String,
+        /// The entry's last revision, which Preview and Restore bring back.
+        pub revision: RevisionId,
+        pub at_ms: i64,
+        pub bookmarked: bool,
+        pub undone: bool,
+        /// Whether the app's data as it then stood can be restored too.
+        pub has_data: bool,
+    }
+
+    pub struct HistoryPage {
+        /// Newest first.
+        pub entries: Vec<HistoryEntry>,
+        pub more: bool,
+    }
+
+    pub struct FileChange {
+        pub path: WorkspacePath,
+        pub kind: ChangeKind,
+        pub added_lines: usize,
+        pub removed_lines: usize,
+        /// Unified hunks without a file header. Absent for a binary file or a very large change.
+        pub patch: Option<String>,
+    }
+
+    pub struct EntryChanges {
+        pub files: Vec<FileChange>,
+        pub omitted: usize,
+    }
+
+    #[derive(Default)]
+    pub struct HistoryState {
+        /// The title of the entry that Undo would revert.
+        pub undo: Option<String>,
+        /// The title of the entry that Redo would bring back.
+        pub redo: Option<String>,
+    }
+}

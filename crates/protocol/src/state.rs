@@ -1,0 +1,79 @@
+//! The state that the shell draws, and the events that keep it current.
+
+use crate::{
+    CanvasState, ConversationId, ConversationState, HistoryState, Message, MessageId, ModelState, Problem, RevisionId,
+    wire::{names, numbers, records, unions},
+};
+
+numbers! {
+    WorkspaceId;
+}
+
+names! {
+    pub enum Starter {
+        Tasks,
+        Notes,
+        Expenses,
+    }
+}
+
+records! {
+    pub struct WorkspaceSummary {
+        pub id: WorkspaceId,
+        pub name: String,
+        pub folder: String,
+        /// The folder is the person's own. Deleting the workspace only forgets it.
+        pub in_place: bool,
+    }
+
+    pub struct Rail {
+        pub width: u32,
+        pub collapsed: bool,
+    }
+
+    pub struct AppState {
+        /// Most recently opened first.
+        pub workspaces: Vec<WorkspaceSummary>,
+        pub trash: Vec<WorkspaceSummary>,
+        /// The open one. There always is one.
+        pub workspace: WorkspaceSummary,
+        /// Why the open workspace's folder or data cannot be followed or saved just now.
+        pub problem: Option<Problem>,
+        pub revision: RevisionId,
+        pub history: HistoryState,
+        pub canvas: CanvasState,
+        pub conversation: ConversationState,
+        pub model: ModelState,
+        pub rail: Rail,
+    }
+}
+
+unions! {
+    pub enum Event {
+        /// Sent first, and after every change.
+        State { state: Box<AppState> },
+        /// A new message, or a new version of one.
+        Message { conversation: ConversationId, message: Message },
+        /// More text for a streaming reply. `offset` is its length so far, in UTF-16 code units.
+        ReplyText { conversation: ConversationId, id: MessageId, offset: usize, text: String },
+        HistoryChanged,
+        ModelsChanged,
+        /// In a browser, where this tab's canvas is. Each one needs a new frame, not a new `src`.
+        CanvasAddress { url: Option<String> },
+        /// Something to mention briefly, such as a finished download.
+        Notice { text: String },
+        /// The person chose an item of the window's native menu.
+        Menu { item: MenuItem },
+    }
+}
+
+names! {
+    pub enum MenuItem {
+        NewApp,
+        OpenFolder,
+        Settings,
+        History,
+        ToggleRail,
+        FocusMessage,
+    }
+}

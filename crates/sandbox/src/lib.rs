@@ -1,0 +1,1 @@
+//! Runs JavaScript with no authority, in QuickJS.

@@ -1,0 +1,1 @@
+//! Serves the shell and the canvas to a browser on loopback.
