@@ -1,0 +1,16 @@
+//! What ships inside the executable. The build script needs Node to make it; nothing needs Node to run it.
+
+/// An npm package, as a registry would send it.
+pub struct Package {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub tarball: &'static [u8],
+}
+
+// Defines `SHELL`, `CANVAS_RUNTIME` and `PACKAGES`.
+include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+
+/// A file of the protected interface, by its path without a leading slash.
+pub fn shell_file(path: &str) -> Option<&'static [u8]> {
+    SHELL.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes)
+}
