@@ -1,0 +1,7 @@
+export function PlainText({ text }: { text: string }) {
+  return (
+    <p className="plain-text" dir="auto">
+      {text}
+    </p>
+  );
+}

@@ -1,0 +1,27 @@
+import { type ComponentType, useEffect } from "react";
+import { lazy } from "../parts/lazy";
+import { useApp } from "../state/app";
+import { closePane, type PaneName } from "../state/layout";
+
+const PANES: Record<PaneName, ComponentType> = {
+  history: lazy(async () => (await import("./panes")).HistoryPane),
+  settings: lazy(async () => (await import("./panes")).SettingsPane),
+  trash: lazy(async () => (await import("./panes")).TrashPane),
+  rename: lazy(async () => (await import("./panes")).RenamePane),
+  openFolder: lazy(async () => (await import("./panes")).FolderPane),
+};
+
+export function OpenPane({ name }: { name: PaneName }) {
+  const workspace = useApp((state) => state.workspace.id);
+  const Content = PANES[name];
+
+  useEffect(() => {
+    const closeOnEscape = (event: KeyboardEvent) => {
+      if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing) closePane();
+    };
+    window.addEventListener("keydown", closeOnEscape);
+    return () => window.removeEventListener("keydown", closeOnEscape);
+  }, []);
+
+  return <Content key={workspace} />;
+}

@@ -1,0 +1,26 @@
+import { Eye } from "lucide-react";
+import { endPreview, restore } from "../history/actions";
+import { Button } from "../parts/Button";
+import { useApp } from "../state/app";
+
+export function PreviewBar() {
+  const preview = useApp((state) => state.canvas.preview);
+  return (
+    <div role="status">
+      {preview && (
+        <div className="preview-bar">
+          <Eye />
+          <p>
+            Previewing <strong>{preview.title}</strong> on a copy of your data
+          </p>
+          <div className="actions">
+            <Button onClick={() => restore(preview.entry, preview.title, false)}>Restore</Button>
+            <Button tone="primary" onClick={endPreview}>
+              Back to current
+            </Button>
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,105 @@
+// The composer's text: one draft for each workspace, saved as it is typed.
+
+import type { WorkspaceId } from "../../generated/protocol";
+import { send } from "../host/transport";
+import { appState, needsModel, onReconnect, onStateChange } from "./app";
+import { openPane, returnToConversation } from "./layout";
+import { attempt, report } from "./notices";
+import { createStore } from "./store";
+
+const SAVE_DELAY_MS = 150;
+
+export const draft = createStore("");
+/** Counts the messages sent from this page. */
+export const sentCount = createStore(0);
+
+let owner: WorkspaceId;
+let unsaved = false;
+let saveTimer: number | undefined;
+let lastCommand: Promise<unknown> = Promise.resolve();
+
+/** The runtime may run commands side by side, and a save must never land after the send that clears it. */
+function inOrder<Output>(command: () => Promise<Output>): Promise<Output> {
+  const result = lastCommand.then(command);
+  lastCommand = result.catch(() => {});
+  return result;
+}
+
+const paragraphs = (texts: string[]) => texts.filter(Boolean).join("\n\n");
+
+export function editDraft(text: string) {
+  draft.set(text);
+  unsaved = true;
+  saveTimer ??= setTimeout(saveDraft, SAVE_DELAY_MS);
+}
+
+export function saveDraft() {
+  clearTimeout(saveTimer);
+  saveTimer = undefined;
+  if (!unsaved) return;
+  unsaved = false;
+  const input = { workspace: owner, text: draft.get() };
+  inOrder(() => send("draft.save", input)).catch(() => {
+    // The text is still on the screen. The next keystroke, blur or reconnection tries again.
+    if (owner === input.workspace) unsaved = true;
+  });
+}
+
+/** Puts texts that were not delivered ahead of whatever has been typed since. */
+function putBack(workspace: WorkspaceId, texts: string[]) {
+  if (texts.length === 0) return;
+  if (workspace === owner) return editDraft(paragraphs([...texts, draft.get()]));
+  inOrder(() => send("draft.save", { workspace, text: paragraphs(texts) })).catch(report);
+}
+
+/** Returns false, having asked for one, if there is no model to send to. */
+function requireModel(): boolean {
+  const missing = needsModel(appState());
+  if (missing) openPane("settings");
+  return !missing;
+}
+
+async function deliver(text: string): Promise<boolean> {
+  returnToConversation();
+  sentCount.set(sentCount.get() + 1);
+  const delivered = attempt(inOrder(() => send("conversation.send", { text })));
+  // Sending clears the saved draft, so whatever is in the composer now is saved again behind it.
+  unsaved = draft.get() !== "";
+  saveDraft();
+  return delivered;
+}
+
+export async function sendDraft() {
+  const workspace = owner;
+  const text = draft.get();
+  if (!text.trim() || !requireModel()) return;
+  draft.set("");
+  if (!(await deliver(text.trim()))) putBack(workspace, [text]);
+}
+
+/** Sends a message on the person's behalf, and leaves their draft alone. */
+export function sendPrepared(text: string) {
+  if (requireModel()) deliver(text);
+}
+
+export function stopTurn() {
+  const workspace = owner;
+  attempt(send("conversation.stop", {}).then((queued) => putBack(workspace, queued)));
+}
+
+async function switchDraft(workspace: WorkspaceId) {
+  saveDraft();
+  owner = workspace;
+  draft.set("");
+  const { text } = await inOrder(() => send("draft.read", { workspace }));
+  if (owner !== workspace) return;
+  if (draft.get() === "") draft.set(text);
+  else putBack(workspace, [text]);
+}
+
+onStateChange(
+  (state) => state.workspace.id,
+  (state) => switchDraft(state.workspace.id).catch(report),
+);
+onReconnect(saveDraft);
+window.addEventListener("pagehide", saveDraft);

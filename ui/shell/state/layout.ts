@@ -1,0 +1,78 @@
+// Where things are: the rail, the open pane and the keyboard's focus.
+
+import type { AppState, Rail } from "../../generated/protocol";
+import { send } from "../host/transport";
+import { onStateChange, useApp } from "./app";
+import { report } from "./notices";
+import { createStore, useStore } from "./store";
+
+export const MIN_RAIL_WIDTH = 340;
+export const MAX_RAIL_WIDTH = 520;
+
+export type PaneName = "history" | "settings" | "trash" | "rename" | "openFolder";
+
+/** Runs ahead of the saved state, so that resizing never waits for a reply. */
+export const rail = createStore<Rail>({ width: MIN_RAIL_WIDTH, collapsed: false });
+export const pane = createStore<PaneName | null>(null);
+/** Counts requests for the composer to take the focus, which it can do only once it is drawn. */
+export const focusRequests = createStore(0);
+
+let railSaves = 0;
+let paneOpener: Element | null = null;
+
+onStateChange(
+  (state) => JSON.stringify(state.rail),
+  (state) => {
+    if (railSaves === 0) rail.set(state.rail);
+  },
+);
+
+const isBlank = ({ canvas, conversation }: AppState) =>
+  canvas.phase === "empty" && !canvas.preview && conversation.empty;
+
+export function useLayout() {
+  const blank = useApp(isBlank);
+  const collapsed = useStore(rail, (current) => current.collapsed);
+  if (blank) return "welcome";
+  return collapsed ? "collapsed" : "open";
+}
+
+export function saveRail(change: Partial<Rail>) {
+  rail.set({ ...rail.get(), ...change });
+  railSaves++;
+  send("rail.set", change)
+    .catch(report)
+    .finally(() => railSaves--);
+}
+
+function expandRail() {
+  if (rail.get().collapsed) saveRail({ collapsed: false });
+}
+
+export function toggleRail() {
+  pane.set(null);
+  saveRail({ collapsed: !rail.get().collapsed });
+}
+
+export function focusMessage() {
+  expandRail();
+  focusRequests.set(focusRequests.get() + 1);
+}
+
+export function openPane(name: PaneName, opener = document.activeElement) {
+  paneOpener = opener;
+  expandRail();
+  pane.set(name);
+}
+
+export function closePane() {
+  pane.set(null);
+  if (paneOpener instanceof HTMLElement) paneOpener.focus();
+  // The opener may be gone or hidden by now.
+  if (document.activeElement !== paneOpener || paneOpener === document.body) focusMessage();
+}
+
+export function returnToConversation() {
+  pane.set(null);
+  focusMessage();
+}
