@@ -1,5 +1,16 @@
 import * as Menu from "@radix-ui/react-dropdown-menu";
-import { Check, Code, Folder, FolderOpen, type LucideIcon, Pencil, Plus, RotateCw, Trash, Trash2 } from "lucide-react";
+import {
+  Check,
+  CircleMinus,
+  Code,
+  Folder,
+  FolderOpen,
+  type LucideIcon,
+  Pencil,
+  Plus,
+  RotateCw,
+  Trash,
+} from "lucide-react";
 import { send } from "../host/transport";
 import { contentProps, type Popup } from "../parts/popup";
 import { useApp } from "../state/app";
@@ -49,7 +60,12 @@ export function AppsMenu({ popup }: { popup: Popup }) {
         {canvas.phase !== "empty" && item(RotateCw, "Reload app", reloadApp)}
         {item(Code, "Open in editor", () => attempt(send("workspace.openInEditor", {})))}
         {item(Folder, "Reveal folder", () => attempt(send("workspace.reveal", {})))}
-        {item(Trash2, "Delete", () => deleteApp(workspace), workspace.inPlace ? "The folder stays on disk" : undefined)}
+        {item(
+          CircleMinus,
+          "Delete",
+          () => deleteApp(workspace),
+          workspace.inPlace ? "The folder stays on disk" : undefined,
+        )}
         <Menu.Separator className="separator" />
         {item(Trash, "Trash", () => openPane("trash"), trash.length > 0 ? String(trash.length) : undefined)}
       </Menu.Content>

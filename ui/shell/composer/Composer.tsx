@@ -30,7 +30,7 @@ export function Composer() {
           tone="primary"
           icon={ArrowUp}
           label="Send"
-          title={working ? "Send when this step is done" : "Send"}
+          title={working ? "Send when Flect has finished" : "Send"}
           disabled={blank}
           onClick={sendDraft}
         />
@@ -50,7 +50,7 @@ function sendOnEnter(event: KeyboardEvent) {
 function MessageBox() {
   const text = useStore(draft);
   const focusRequest = useStore(focusRequests);
-  const hasApp = useApp((state) => state.canvas.phase !== "empty");
+  const begun = useApp((state) => state.canvas.phase !== "empty" || isWorking(state));
   const box = useRef<HTMLTextAreaElement>(null);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: each new request takes the focus again
@@ -62,7 +62,7 @@ function MessageBox() {
       <textarea
         ref={box}
         aria-label="Message"
-        placeholder={hasApp ? "Ask for a change" : "Describe an app, such as a habit tracker"}
+        placeholder={begun ? "Ask for a change" : "Describe an app, such as a habit tracker"}
         rows={1}
         value={text}
         onChange={(event) => editDraft(event.target.value)}

@@ -14,10 +14,10 @@ export const Conversation = memo(function Conversation() {
   const earlier = useStore(hasEarlier);
   const empty = useApp((state) => state.conversation.empty);
   const working = useApp(isWorking);
-  const { scroller, following, onScroll, jumpToEnd } = useFollowEnd(firstId);
+  const { scroller, following, onScroll, onWheel, jumpToEnd } = useFollowEnd(firstId);
 
   return (
-    <div className="conversation">
+    <div className="conversation" onWheel={onWheel}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what can take the focus */}
       <section ref={scroller} className="scroller" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
         <div className="thread">

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState, type WheelEvent } from "react";
 import type { MessageId } from "../../generated/protocol";
 import { sentCount } from "../state/draft";
 
@@ -14,13 +14,18 @@ export function useFollowEnd(firstId: MessageId | undefined) {
     if (!scroller.current?.clientHeight) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     const toEnd = scrollHeight - scrollTop - clientHeight;
-    // Growth also leaves the end out of view, so only a move upwards counts as the reader's.
-    if (scrollTop < last.top && toEnd > 1) last.following = false;
+    // A change of size can move the view too, so only a move upwards without one counts as the reader's.
+    if (scrollTop < last.top && toEnd > 1 && scrollHeight === last.height) last.following = false;
     else if (toEnd < NEAR_END_PX && (scrollTop > last.top || toEnd <= 1)) last.following = true;
     last.top = scrollTop;
     last.height = scrollHeight;
     setFollowing(last.following);
   }, [last]);
+
+  // The wheel is the reader's even while a reply grows on every frame.
+  function onWheel(event: WheelEvent) {
+    if (event.deltaY < 0 && last.top > 0) last.following = false;
+  }
 
   const jumpToEnd = useCallback(() => {
     const element = scroller.current;
@@ -28,6 +33,7 @@ export function useFollowEnd(firstId: MessageId | undefined) {
     element.scrollTop = element.scrollHeight;
     last.following = true;
     last.top = element.scrollTop;
+    last.height = element.scrollHeight;
     setFollowing(true);
   }, [last]);
 
@@ -47,5 +53,5 @@ export function useFollowEnd(firstId: MessageId | undefined) {
     if (element && firstId !== undefined && !last.following) element.scrollTop += element.scrollHeight - last.height;
   }, [firstId, last]);
 
-  return { scroller, following, onScroll, jumpToEnd };
+  return { scroller, following, onScroll, onWheel, jumpToEnd };
 }

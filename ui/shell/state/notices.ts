@@ -23,6 +23,7 @@ export function report(error: unknown) {
 
 /** Follows something that the person asked for, reports its failure, and says whether it worked. */
 export async function attempt(action: Promise<unknown>): Promise<boolean> {
+  notice.set(null);
   failure.set(null);
   try {
     await action;
