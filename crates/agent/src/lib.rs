@@ -3,13 +3,20 @@
 //! This crate does not know how tools are carried out or where anything is stored, and it reads no settings: the
 //! caller hands it an [`Endpoint`], a transcript and its [`Tools`], and keeps what [`Progress`] reports.
 
+mod calls;
+mod chat;
+mod context;
+mod failure;
 pub mod providers;
+mod setback;
 mod tools;
 mod transcript;
 mod turn;
+mod wire;
+mod written_calls;
 
 pub use futures::future::BoxFuture;
-pub use providers::{Endpoint, PROVIDERS, ProviderInfo, info, list_models};
+pub use providers::{Endpoint, PROVIDERS, ProviderInfo, info, list_models, split_model_id};
 pub use tools::{ToolOutput, ToolSpec, Tools};
 pub use transcript::{Image, Item, Thought, ToolCall, Transcript};
 pub use turn::{Limits, Progress, Turn, run_turn, run_turn_within};

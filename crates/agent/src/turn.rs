@@ -2,10 +2,25 @@
 
 use std::time::Duration;
 
-use flect_protocol::{Problem, Result, TokenUse};
+use flect_protocol::{
+    ErrorCode, Problem, Result, TokenUse,
+    limits::{MAX_NAME_CHARS, shorten},
+};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Endpoint, Item, Tools, Transcript};
+use crate::{
+    Endpoint, Item, ToolOutput, ToolSpec, Tools, Transcript,
+    calls::{self, Repeats},
+    chat::{Chat, Prompt},
+    context::{Context, Room, fixed_tokens},
+    failure::{Cause, Failure},
+    info,
+    setback::Setback,
+    wire::Reply,
+};
+
+/// Unusable replies in a row.
+const MAX_SETBACKS: usize = 3;
 
 pub struct Turn<'a> {
     pub endpoint: &'a Endpoint,
@@ -74,6 +89,91 @@ pub async fn run_turn(turn: Turn<'_>) -> Result<()> {
     run_turn_within(turn, &Limits::default()).await
 }
 
-pub async fn run_turn_within(turn: Turn<'_>, _limits: &Limits) -> Result<()> {
-    Err(Problem::unavailable(format!("Flect cannot use {} yet.", turn.model), "Try again later."))
+/// [`run_turn`] with limits of the caller's choosing.
+pub async fn run_turn_within(turn: Turn<'_>, limits: &Limits) -> Result<()> {
+    let cancel = turn.cancel.clone();
+    tokio::select! {
+        biased;
+        () = cancel.cancelled() => Err(stopped()),
+        outcome = run_steps(turn, limits) => outcome,
+    }
+}
+
+async fn run_steps(mut turn: Turn<'_>, limits: &Limits) -> Result<()> {
+    let mut context = Context::new(std::mem::take(&mut turn.transcript), turn.progress);
+    let mut chat = Chat::open(turn.endpoint, turn.model, limits, turn.progress).await;
+    let (mut room, mut repeats, mut setbacks) = (Room::default(), Repeats::default(), 0);
+
+    for _ in 0..limits.steps {
+        let specs = turn.tools.specs();
+        let reply = ask_with_room(&turn, &specs, &mut context, &mut chat, &mut room).await;
+        let mut reply = reply.map_err(|failure| failure.explain(turn.endpoint, Some(turn.model)))?;
+        let setback = Setback::find(&mut reply, &specs, context.items().last(), turn.progress);
+        let Reply { text, mut calls, thoughts, .. } = reply;
+        calls.iter_mut().for_each(calls::tidy);
+        context.record(Item::Assistant { text, calls: calls.clone(), model: chat.model_id(), thoughts });
+
+        if let Some(setback) = setback {
+            context.record(setback.note());
+            setbacks += 1;
+            if setbacks == MAX_SETBACKS {
+                return Err(setback.problem(&describe_model(&turn)));
+            }
+            continue;
+        }
+        if calls.is_empty() {
+            return Ok(());
+        }
+        setbacks = 0;
+
+        let mut stuck = false;
+        for call in calls {
+            // Tools that never wait give the select above no chance to see this.
+            if turn.cancel.is_cancelled() {
+                return Err(stopped());
+            }
+            let output = calls::run(&call, &specs, turn.tools).await;
+            stuck |= repeats.is_stuck_after(&call, &output);
+            let ToolOutput { text, images, failed } = output;
+            context.record(Item::ToolResult { call_id: call.id, text, images, failed });
+        }
+        if stuck {
+            return Err(Problem::rejected(
+                format!("{} kept repeating a step that failed, so the work is not finished.", describe_model(&turn)),
+                "Try again, say it another way, or choose another model.",
+            ));
+        }
+    }
+    Err(Problem::rejected(
+        format!("{} has taken {} steps and is not finished.", describe_model(&turn), limits.steps),
+        "Tell it to continue, or ask for a smaller change.",
+    ))
+}
+
+/// Ends, because each overflow either shrinks the context or fails.
+async fn ask_with_room(
+    turn: &Turn<'_>,
+    specs: &[ToolSpec],
+    context: &mut Context<'_>,
+    chat: &mut Chat<'_>,
+    room: &mut Room,
+) -> Result<Reply, Failure> {
+    let fixed_tokens = fixed_tokens(turn.instructions, specs);
+    let mut overflowed = false;
+    loop {
+        room.make(context, chat, turn.tools, fixed_tokens, overflowed).await?;
+        let prompt = Prompt { instructions: turn.instructions, tools: specs, items: context.items(), shown: true };
+        match chat.ask(&prompt).await {
+            Err(failure) if failure.cause == Cause::Overflow => overflowed = true,
+            outcome => return outcome,
+        }
+    }
+}
+
+fn describe_model(turn: &Turn) -> String {
+    format!("The model {} ({})", shorten(turn.model, MAX_NAME_CHARS), info(turn.endpoint.provider()).label)
+}
+
+fn stopped() -> Problem {
+    Problem::new(ErrorCode::Cancelled, "Stopped.", "Send a message to carry on.")
 }

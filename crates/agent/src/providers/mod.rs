@@ -2,8 +2,12 @@
 
 mod catalog;
 mod endpoint;
+pub(crate) mod http;
+mod ranking;
 
+pub(crate) use catalog::abilities;
 pub use catalog::list_models;
+pub(crate) use endpoint::Abilities;
 pub use endpoint::Endpoint;
 use flect_protocol::{KeyNeed, Provider};
 

@@ -1,0 +1,107 @@
+//! Ollama's chat API, spoken directly.
+//!
+//! genai's adapter cannot send `num_ctx`. Without it Ollama uses a small window and silently drops the start of the
+//! conversation.
+
+use flect_protocol::TokenUse;
+use reqwest::Method;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::{Finish, Listener, MAX_STREAM_BYTES, Reply, Request};
+use crate::{
+    Progress, ToolCall,
+    context::Message,
+    failure::{Cause, Failure},
+    providers::http,
+};
+
+pub(super) async fn send(request: Request<'_>, listener: Listener<'_>) -> Result<Reply, Failure> {
+    let stalled = |_| Failure::new(Cause::Stalled);
+    let url = format!("{}/api/chat", request.endpoint.url());
+    let post = http::request(request.endpoint, Method::POST, &url).await?.json(&body(&request));
+    let mut response = timeout(request.stall, http::send(post)).await.map_err(stalled)??;
+
+    let mut reply = Reply::default();
+    let mut line = Vec::new();
+    let mut received = 0;
+    while let Some(chunk) = timeout(request.stall, response.chunk()).await.map_err(stalled)?? {
+        received += chunk.len();
+        if received > MAX_STREAM_BYTES {
+            return Err(Failure::new(Cause::Garbled));
+        }
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") && read_line(&std::mem::take(&mut line), &mut reply, listener)? {
+                return Ok(reply);
+            }
+        }
+    }
+    if read_line(&line, &mut reply, listener)? { Ok(reply) } else { Err(Failure::new(Cause::Cut)) }
+}
+
+fn body(request: &Request) -> Value {
+    let mut messages = vec![json!({ "role": "system", "content": request.instructions })];
+    for message in &request.messages {
+        match message {
+            Message::User { text, images } => {
+                let images: Vec<_> = images.iter().map(|image| &image.base64).collect();
+                messages.push(json!({ "role": "user", "content": text, "images": images }));
+            }
+            Message::Assistant { text, calls, .. } => {
+                let call = |call: &ToolCall| json!({ "function": { "name": call.name, "arguments": call.arguments } });
+                let calls: Vec<_> = calls.iter().map(call).collect();
+                messages.push(json!({ "role": "assistant", "content": text, "tool_calls": calls }));
+            }
+            Message::Answers(answers) => messages.extend(
+                answers
+                    .iter()
+                    .map(|answer| json!({ "role": "tool", "tool_name": answer.name, "content": answer.text })),
+            ),
+        }
+    }
+    let tools = request.tools.iter().map(|tool| {
+        let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.schema });
+        json!({ "type": "function", "function": function })
+    });
+    json!({
+        "model": request.model,
+        "stream": true,
+        "options": { "num_ctx": request.window_tokens, "num_predict": request.output_tokens },
+        "tools": tools.collect::<Vec<_>>(),
+        "messages": messages,
+    })
+}
+
+/// Whether this line ends the reply.
+fn read_line(line: &[u8], reply: &mut Reply, listener: Listener) -> Result<bool, Failure> {
+    if line.trim_ascii().is_empty() {
+        return Ok(false);
+    }
+    let frame: Value = serde_json::from_slice(line)
+        .map_err(|error| Failure::new(if error.is_eof() { Cause::Cut } else { Cause::Garbled }))?;
+    if !frame["error"].is_null() {
+        return Err(Failure::from_event(&frame));
+    }
+    if let Some(text) = frame["message"]["content"].as_str().filter(|text| !text.is_empty()) {
+        reply.text.push_str(text);
+        listener(Progress::Text(text.to_owned()));
+    }
+    for call in frame["message"]["tool_calls"].as_array().into_iter().flatten() {
+        let name = call["function"]["name"].as_str().unwrap_or_default().to_owned();
+        listener(Progress::ToolCallStarted { name: name.clone() });
+        let arguments = call["function"]["arguments"].clone();
+        reply.calls.push(ToolCall { id: String::new(), name, arguments, signature: None });
+    }
+    let count = |field: &str| frame[field].as_u64().unwrap_or(0);
+    reply.usage = TokenUse {
+        calls: 1,
+        input: count("prompt_eval_count"),
+        cached: count("prompt_eval_cached_count"),
+        output: count("eval_count"),
+    };
+    if frame["done_reason"] == "length" {
+        reply.finish = Finish::OutputLimit;
+    }
+    Ok(frame["done"] == true)
+}
