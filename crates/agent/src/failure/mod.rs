@@ -31,7 +31,7 @@ const OVERFLOW: [&str; 11] = [
     "reduce the length",
 ];
 const NO_TOOLS: [&str; 3] = ["does not support tools", "support tool use", "enable-auto-tool-choice"];
-const IMAGES: [&str; 4] = ["image", "vision", "multimodal", "multi-modal"];
+const IMAGES: [&str; 4] = ["image", " vision", "multimodal", "multi-modal"];
 const OUTPUT_LIMIT: [&str; 6] =
     ["max_tokens", "max_completion_tokens", "max_new_tokens", "maxoutputtokens", "in the completion", "in the output"];
 const THOUGHTS: [&str; 4] = ["signature", "encrypted", "reasoning_content", "`thinking`"];
@@ -81,8 +81,10 @@ impl Failure {
     }
 
     pub fn from_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        // A gateway's error page says nothing about the request, whatever words it holds.
+        let body = if body.trim_start().starts_with('<') { "" } else { body };
         let json = serde_json::from_str::<Value>(body).unwrap_or_default();
-        let plain = if json.is_null() && !body.trim_start().starts_with('<') { body } else { "" };
+        let plain = if json.is_null() { body } else { "" };
         let detail = message_in(&json).unwrap_or(plain).to_owned();
         let body = body.to_lowercase();
         Self { cause: classify(status, &body), retry_after: retry_after(headers, &json), detail, body }

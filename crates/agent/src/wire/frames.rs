@@ -12,7 +12,7 @@ use crate::{Thought, ToolCall};
 #[derive(Default)]
 pub(super) struct Frames {
     pub bytes: usize,
-    /// Gemini blocked the prompt, which genai reports as an error without a cause.
+    /// A safety filter stepped in. genai gives no cause for that from Gemini, and takes OpenAI's for the output limit.
     pub filtered: bool,
     pub stop_reason: Option<String>,
     pub usage: TokenUse,
@@ -36,6 +36,9 @@ impl Frames {
         match format {
             Format::ChatCompletions => self.read_chat(&parse()),
             Format::Gemini => self.filtered |= parse()["promptFeedback"]["blockReason"].is_string(),
+            Format::Responses if data.contains("content_filter") => {
+                self.filtered |= parse()["response"]["incomplete_details"]["reason"] == "content_filter";
+            }
             _ => {}
         }
     }
