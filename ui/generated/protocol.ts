@@ -64,7 +64,11 @@ export type Bookmark = { entry: EntryId, bookmarked: boolean, };
 /**
  * What a page needs before the app's own code runs.
  */
-export type Boot = { build: number, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, 
+export type Boot = { build: number, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, 
+/**
+ * Whether the origin outlives the page, so that IndexedDB would last.
+ */
+lastingOrigin: boolean, 
 /**
  * The view that the previous page left, to be put back.
  */
@@ -213,7 +217,13 @@ content: string,
  */
 next: number | null, };
 
-export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, fatal: boolean, } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" };
+export type Frame = { 
+/**
+ * A module's id, or the URL path of a file that is served as it is.
+ */
+script: string, line: number, column: number, };
+
+export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" };
 
 export type HistoryEntry = { id: EntryId, kind: EntryKind, title: string, 
 /**
@@ -343,7 +353,11 @@ export type OpenWorkspace = { id: WorkspaceId, };
 /**
  * An error as the page saw it. Like everything from the canvas, it is untrusted.
  */
-export type PageError = { kind: DiagnosticKind, message: string, stack: string, };
+export type PageError = { kind: DiagnosticKind, message: string, 
+/**
+ * Innermost first.
+ */
+frames: Array<Frame>, };
 
 /**
  * A History entry shown on a copy of the app's data.

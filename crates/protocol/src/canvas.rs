@@ -51,7 +51,15 @@ records! {
     pub struct PageError {
         pub kind: DiagnosticKind,
         pub message: String,
-        pub stack: String,
+        /// Innermost first.
+        pub frames: Vec<Frame>,
+    }
+
+    pub struct Frame {
+        /// A module's id, or the URL path of a file that is served as it is.
+        pub script: String,
+        pub line: u32,
+        pub column: u32,
     }
 
     /// What turns the running build into another one.
@@ -68,9 +76,12 @@ records! {
     /// What a page needs before the app's own code runs.
     pub struct Boot {
         pub build: u32,
+        pub styles: Vec<(String, String)>,
         pub data: Vec<(String, String)>,
         pub session: Vec<(String, String)>,
         pub max_data_units: usize,
+        /// Whether the origin outlives the page, so that IndexedDB would last.
+        pub lasting_origin: bool,
         /// The view that the previous page left, to be put back.
         pub view: Option<String>,
     }
@@ -85,15 +96,17 @@ unions! {
     }
 
     pub enum FromCanvas {
-        /// The page has loaded this build and is about to run it.
+        /// The page has received this build and is about to run it.
         Hello { build: u32 },
         Rendered { build: u32 },
         /// `intact` says whether the previous build is still standing in the page.
         Failed { build: u32, errors: Vec<PageError>, intact: bool },
         /// The build cannot be applied to the running page.
         NeedsReload { build: u32 },
-        /// An error that came after the build had rendered. `fatal` says that it emptied the page.
-        Error { error: PageError, fatal: bool },
+        /// An error that does not count against the build.
+        Error { error: PageError },
+        /// Such an error emptied the page, which is loading again.
+        Crashed,
         Data { writes: Vec<DataWrite> },
         Session { writes: Vec<DataWrite> },
         /// Route, scroll, focus and typed text, as JSON that only the runtime reads.
@@ -103,4 +116,11 @@ unions! {
         Dialog { open: bool },
         Focus,
     }
+}
+
+/// Whether an address may be handed to the system's browser or mail program.
+pub fn is_openable(url: &str) -> bool {
+    ["https://", "http://", "mailto:"].iter().any(|scheme| url.starts_with(scheme))
+        && url.len() <= crate::limits::MAX_URL_BYTES
+        && !url.contains(|character: char| character.is_control())
 }

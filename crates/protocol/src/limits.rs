@@ -5,6 +5,7 @@ const MIB: usize = 1024 * KIB;
 
 pub const MAX_PATH_BYTES: usize = 1024;
 pub const MAX_PATH_DEPTH: usize = 64;
+pub const MAX_URL_BYTES: usize = 8 * KIB;
 pub const MAX_NAME_CHARS: usize = 80;
 pub const MAX_MESSAGE_BYTES: usize = 256 * KIB;
 pub const MAX_QUEUED_MESSAGES: usize = 20;
