@@ -1,1 +1,22 @@
 //! An app's files, revisions, history and data.
+//!
+//! The folder holds ordinary source files. Every state of it is a commit in a Git repository of
+//! Flect's own, numbered and grouped into History entries in SQLite. Calls block on the disk.
+
+mod catalog;
+mod data;
+mod edit;
+mod folder;
+mod history;
+mod ledger;
+pub mod reading;
+mod repository;
+mod templates;
+mod watcher;
+mod workspace;
+
+pub use catalog::Catalog;
+pub use data::{AppData, DataChange};
+pub use repository::file;
+pub use templates::scaffold;
+pub use workspace::{Head, Status, Workspace};

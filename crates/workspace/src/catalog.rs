@@ -1,0 +1,180 @@
+//! The list of workspaces, and where each one's folder and history are.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use flect_protocol::{Attempt, Problem, Result, Starter, WorkspaceId, WorkspaceSummary, limits::MAX_NAME_CHARS};
+use flect_store::Database;
+use rusqlite::{OptionalExtension, Params};
+
+use crate::{Workspace, templates};
+
+const UNNAMED: &str = "New app";
+const NEXT_OPENED: &str = "(SELECT coalesce(max(opened), 0) + 1 FROM workspaces)";
+
+#[derive(Clone)]
+pub struct Catalog {
+    home: PathBuf,
+    database: Database,
+}
+
+impl Catalog {
+    /// `home` is the data folder, with links resolved.
+    pub fn new(home: PathBuf, database: Database) -> Self {
+        Self { home, database }
+    }
+
+    /// Most recently opened first.
+    pub fn list(&self, trashed: bool) -> Result<Vec<WorkspaceSummary>> {
+        self.select("trashed = ?1 ORDER BY opened DESC", [trashed])
+    }
+
+    pub fn get(&self, id: WorkspaceId) -> Result<WorkspaceSummary> {
+        self.select("id = ?1", [id.0])?.pop().ok_or_else(|| unknown(id))
+    }
+
+    pub fn create(&self, name: Option<&str>) -> Result<WorkspaceId> {
+        let name = name.map(checked_name).transpose()?;
+        let id = self.insert(name.as_deref(), None)?;
+        fs::create_dir_all(self.own_folder(id)).or_fail("create the app's folder")?;
+        Ok(id)
+    }
+
+    /// Gives an empty workspace a starter app's files and, unless it has one, the starter's name.
+    pub fn start_from(&self, workspace: &Workspace, starter: Starter) -> Result<()> {
+        let (name, tree) = templates::starter(starter)?;
+        workspace.start_with(name, tree)?;
+        self.name_if_unnamed(workspace.id, name)
+    }
+
+    /// Finds or adds the workspace for a folder of the person's own. Says whether it is new.
+    pub fn adopt(&self, path: &Path) -> Result<(WorkspaceId, bool)> {
+        let refuse =
+            |why: &str| Problem::invalid(format!("{} {why}.", path.display()), "Choose the folder of one app.");
+        let folder = path.canonicalize().map_err(|error| refuse(&format!("cannot be opened: {error}")))?;
+        let text = folder.to_str().ok_or_else(|| refuse("has a name that is not valid Unicode"))?;
+        if !folder.is_dir() {
+            return Err(refuse("is not a folder"));
+        }
+        if let Some(known) = self.select("1", [])?.into_iter().find(|known| known.folder == text) {
+            return Ok((known.id, false));
+        }
+        if self.home.starts_with(&folder) || folder.starts_with(&self.home) {
+            return Err(refuse("overlaps Flect's own data folder"));
+        }
+        let name = folder.file_name().map(|name| name.to_string_lossy());
+        Ok((self.insert(name.as_deref(), Some(text))?, true))
+    }
+
+    /// Loads a workspace and follows its folder until the result is dropped.
+    pub fn load(&self, id: WorkspaceId) -> Result<Arc<Workspace>> {
+        Workspace::open(id, PathBuf::from(self.get(id)?.folder), &self.history_folder(id), self.database.clone())
+    }
+
+    pub fn mark_opened(&self, id: WorkspaceId) -> Result<()> {
+        self.update(id, &format!("opened = {NEXT_OPENED}, trashed = ?2"), false)
+    }
+
+    pub fn rename(&self, id: WorkspaceId, name: &str) -> Result<()> {
+        self.update(id, "name = ?2", checked_name(name)?)
+    }
+
+    pub fn name_if_unnamed(&self, id: WorkspaceId, name: &str) -> Result<()> {
+        self.update(id, "name = coalesce(name, ?2)", name)
+    }
+
+    pub fn is_unnamed(&self, id: WorkspaceId) -> Result<bool> {
+        Ok(!self.select("id = ?1 AND name IS NULL", [id.0])?.is_empty())
+    }
+
+    pub fn set_trashed(&self, id: WorkspaceId, trashed: bool) -> Result<()> {
+        self.update(id, "trashed = ?2", trashed)
+    }
+
+    /// Deletes all that Flect keeps for the workspace. A folder of the person's own is never touched.
+    pub fn purge(&self, id: WorkspaceId) -> Result<()> {
+        self.database.write(|transaction| transaction.execute("DELETE FROM workspaces WHERE id = ?1", [id.0]))?;
+        for folder in [self.own_folder(id), self.history_folder(id), self.browser_folder(id)] {
+            match fs::remove_dir_all(&folder) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                outcome => outcome.or_fail(format_args!("delete {}", folder.display()))?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn draft(&self, id: WorkspaceId) -> Result<String> {
+        let query = "SELECT draft FROM workspaces WHERE id = ?1";
+        let draft =
+            self.database.read(|connection| connection.query_row(query, [id.0], |row| row.get(0)).optional())?;
+        draft.ok_or_else(|| unknown(id))
+    }
+
+    pub fn save_draft(&self, id: WorkspaceId, text: &str) -> Result<()> {
+        self.update(id, "draft = ?2", text)
+    }
+
+    /// Where the window's web engine keeps the app's IndexedDB.
+    pub fn browser_folder(&self, id: WorkspaceId) -> PathBuf {
+        self.home.join("browser").join(id.to_string())
+    }
+
+    fn own_folder(&self, id: WorkspaceId) -> PathBuf {
+        self.home.join("apps").join(id.to_string())
+    }
+
+    fn history_folder(&self, id: WorkspaceId) -> PathBuf {
+        self.home.join("history").join(format!("{id}.git"))
+    }
+
+    fn insert(&self, name: Option<&str>, folder: Option<&str>) -> Result<WorkspaceId> {
+        self.database.write(|transaction| {
+            let insert = format!("INSERT INTO workspaces (name, folder, opened) VALUES (?1, ?2, {NEXT_OPENED})");
+            transaction.execute(&insert, (name, folder))?;
+            Ok(WorkspaceId(transaction.last_insert_rowid()))
+        })
+    }
+
+    fn update(&self, id: WorkspaceId, assignment: &str, value: impl rusqlite::ToSql) -> Result<()> {
+        let update = format!("UPDATE workspaces SET {assignment} WHERE id = ?1");
+        match self.database.write(|transaction| transaction.execute(&update, (id.0, value)))? {
+            0 => Err(unknown(id)),
+            _ => Ok(()),
+        }
+    }
+
+    fn select(&self, condition: &str, values: impl Params) -> Result<Vec<WorkspaceSummary>> {
+        self.database.read(|connection| {
+            connection
+                .prepare_cached(&format!("SELECT id, name, folder FROM workspaces WHERE {condition}"))?
+                .query_map(values, |row| {
+                    let (id, folder) = (WorkspaceId(row.get(0)?), row.get::<_, Option<String>>(2)?);
+                    Ok(WorkspaceSummary {
+                        id,
+                        name: row.get::<_, Option<String>>(1)?.unwrap_or_else(|| UNNAMED.into()),
+                        in_place: folder.is_some(),
+                        folder: folder.unwrap_or_else(|| self.own_folder(id).display().to_string()),
+                    })
+                })?
+                .collect()
+        })
+    }
+}
+
+fn checked_name(name: &str) -> Result<String> {
+    let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        return Err(Problem::invalid(
+            format!("An app's name needs 1 to {MAX_NAME_CHARS} characters."),
+            "Choose another name.",
+        ));
+    }
+    Ok(name)
+}
+
+fn unknown(id: WorkspaceId) -> Problem {
+    Problem::not_found(format!("There is no app number {id}."), "Choose one from the list of apps.")
+}

@@ -1,0 +1,150 @@
+//! Applies a list of edits, whole or not at all.
+
+mod guards;
+mod matching;
+mod style;
+
+use flect_protocol::{
+    Edit, EditFiles, EntryId, EntryKind, File, Problem, Result, RevisionId, Tree, WorkspacePath, changes, files_under,
+    limits::{MAX_EDITS, MAX_NAME_CHARS, MAX_SOURCE_BYTES, shorten},
+    redact,
+};
+
+use crate::{Head, Workspace, file, folder::parents, ledger::Reason, reading, scaffold, workspace::Files};
+
+const BOM: &str = "\u{feff}";
+
+impl Workspace {
+    /// Saves the edits as one revision. It joins the History entry `continues`, or begins one.
+    pub fn edit(&self, request: &EditFiles, continues: Option<EntryId>) -> Result<(RevisionId, EntryId)> {
+        if !(1..=MAX_EDITS).contains(&request.edits.len()) {
+            return Err(Problem::invalid(
+                format!("A change needs 1 to {MAX_EDITS} edits."),
+                "Send another number of edits.",
+            ));
+        }
+        let files = &mut self.files.lock();
+        let known = self.head().tree;
+        for edit in &request.edits {
+            require_distinct_case(&known, &edit.path)?;
+            guards::require_editable(&edit.path, files.folder.is_hidden(&edit.path))?;
+        }
+        let head = self.catch_up(files, request.edits.iter().map(|edit| edit.path.as_str()))?;
+        if head.revision != request.revision {
+            return Err(self.stale(files, &head, request.revision)?);
+        }
+
+        let mut draft = Head { tree: starting_point(&head.tree, &request.edits)?, ..head.clone() };
+        for edit in &request.edits {
+            apply(&mut draft, edit)?;
+        }
+        for change in changes(&head.tree, &draft.tree) {
+            guards::require_harmless(&change)?;
+        }
+        if changes(&head.tree, &draft.tree).next().is_none() {
+            return Err(Problem::invalid("The edits change nothing.", "The files already read that way."));
+        }
+        let summary = redact(&request.summary).split_whitespace().collect::<Vec<_>>().join(" ");
+        let title = if summary.is_empty() { "Changed the app".to_owned() } else { shorten(&summary, MAX_NAME_CHARS) };
+        // A turn that was undone while it ran goes on in a new entry.
+        let continues = continues.filter(|entry| self.ledger.entry(*entry).is_ok_and(|entry| !entry.shown.undone));
+        self.apply(files, draft.tree, &Reason { continues, ..Reason::new(EntryKind::Turn, title) }, None)
+    }
+
+    fn stale(&self, files: &Files, head: &Head, base: RevisionId) -> Result<Problem> {
+        let then = files.tree_of(self.ledger.revision(base)?.as_ref())?;
+        let changed: Vec<_> = changes(&then, &head.tree).map(|change| change.path.as_str()).collect();
+        Ok(Problem::conflict(
+            format!(
+                "The app is at revision {}, not {base}. Changed: {}.",
+                head.revision,
+                shorten(&changed.join(", "), 500)
+            ),
+            "Read those files again, and base the edit on the current revision.",
+        ))
+    }
+}
+
+/// The first `src/App.tsx` in an empty workspace brings the rest of a project with it.
+fn starting_point(tree: &Tree, edits: &[Edit]) -> Result<Tree> {
+    let writes = |path: &str| edits.iter().any(|edit| edit.path.as_str() == path && edit.content.is_some());
+    let is_empty = !tree.contains_key("index.html") && !tree.contains_key("package.json");
+    let mut start = tree.clone();
+    if is_empty && writes("src/App.tsx") {
+        start.extend(scaffold()?.into_iter().filter(|(path, _)| !tree.contains_key(path)));
+    }
+    Ok(start)
+}
+
+fn apply(draft: &mut Head, edit: &Edit) -> Result<()> {
+    let path = &edit.path;
+    let existing = draft.tree.get(path);
+    // Some models fill in every field, with "" or false for those that they do not mean.
+    let old = edit.old.as_deref().filter(|old| !old.is_empty());
+    let content =
+        edit.content.as_deref().filter(|content| !content.is_empty() || (old.is_none() && edit.remove != Some(true)));
+    let text = match (old, edit.new.as_deref(), content, edit.remove == Some(true)) {
+        (None, None | Some(""), None, true) => {
+            existing.ok_or_else(|| reading::missing(draft, path))?;
+            draft.tree.remove(path);
+            return Ok(());
+        }
+        (None, None | Some(""), Some(content), false) => {
+            require_room(&draft.tree, path)?;
+            let before = existing.map(File::text).unwrap_or_default();
+            guards::require_complete(path, &before, content)?;
+            style::with_line_ends_of(&before, content.trim_start_matches(BOM))
+        }
+        (Some(old), Some(new), None, false) => {
+            let file = existing.ok_or_else(|| reading::missing(draft, path))?;
+            let before = std::str::from_utf8(&file.bytes).map_err(|_| {
+                Problem::rejected(format!("{path} is not UTF-8 text."), "Ask the user to save it as UTF-8.")
+            })?;
+            guards::require_complete(path, old, new)?;
+            matching::replace(path, before.trim_start_matches(BOM), old, new, edit.all == Some(true))?
+        }
+        _ => {
+            return Err(Problem::invalid(
+                format!("The edit of {path} is none of the three forms."),
+                "Send {path, old, new}, {path, content} or {path, remove: true}.",
+            ));
+        }
+    };
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err(Problem::rejected(
+            format!("{path} would pass {} MiB.", MAX_SOURCE_BYTES >> 20),
+            "Split it into smaller files.",
+        ));
+    }
+    let bom = if existing.is_some_and(|file| file.bytes.starts_with(BOM.as_bytes())) { BOM } else { "" };
+    let written =
+        File { executable: existing.is_some_and(|file| file.executable), ..file([bom, &text].concat().into()) };
+    draft.tree.insert(path.clone(), written);
+    Ok(())
+}
+
+fn require_room(tree: &Tree, path: &WorkspacePath) -> Result<()> {
+    require_distinct_case(tree, path)?;
+    if parents(path).any(|parent| tree.contains_key(parent)) || !files_under(tree, path).is_empty() {
+        return Err(Problem::invalid(format!("{path} would be both a file and a folder."), "Use another path."));
+    }
+    Ok(())
+}
+
+/// On a Mac, two names that differ only in case are one file.
+fn require_distinct_case(tree: &Tree, path: &WorkspacePath) -> Result<()> {
+    if tree.contains_key(path) {
+        return Ok(());
+    }
+    let clashes = |other: &&WorkspacePath| {
+        let first_difference = path.split('/').zip(other.split('/')).find(|(ours, theirs)| ours != theirs);
+        first_difference
+            .is_some_and(|(ours, theirs)| ours.len() == theirs.len() && ours.to_lowercase() == theirs.to_lowercase())
+    };
+    match tree.keys().find(clashes) {
+        Some(other) => {
+            Err(Problem::invalid(format!("{path} differs from {other} only in case."), "Use the existing spelling."))
+        }
+        None => Ok(()),
+    }
+}

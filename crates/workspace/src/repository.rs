@@ -1,0 +1,150 @@
+//! Flect's own bare Git repository for one workspace. The person's `.git` is never opened.
+
+use std::{collections::HashSet, fs, path::Path};
+
+use bytes::Bytes;
+use flect_protocol::{Attempt, File, Result, Tree, WorkspacePath, changes};
+use git2::{
+    FileMode, ObjectType, Oid, RepositoryInitOptions, Signature, TreeWalkMode, TreeWalkResult, build::TreeUpdateBuilder,
+};
+
+use crate::folder::parents;
+
+const BRANCH: &str = "refs/heads/main";
+/// Each loose object costs a disk flush, so a change of more files than this is written as one pack.
+const MAX_LOOSE_FILES: usize = 4;
+
+/// Names bytes as Git does.
+pub fn file(bytes: Bytes) -> File {
+    let mut id = [0; 20];
+    let hash = Oid::hash_object(ObjectType::Blob, &bytes).expect("hashing bytes in memory does not fail");
+    id.copy_from_slice(hash.as_bytes());
+    File { id, bytes, executable: false }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Commit {
+    /// `None` before the first revision.
+    pub id: Option<Oid>,
+    pub tree: Tree,
+}
+
+pub(crate) struct Repository(git2::Repository);
+
+impl Repository {
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            // Made aside and renamed, so that a kill cannot leave half a repository.
+            let draft = path.with_extension("new");
+            create(&draft).or_fail("create the app's history")?;
+            fs::rename(&draft, path).or_fail("create the app's history")?;
+        }
+        // One runtime owns the data folder, so a lock found here was left by a kill.
+        let _ = fs::remove_file(path.join(format!("{BRANCH}.lock")));
+        git2::Repository::open_bare(path).map(Self).or_fail("open the app's history")
+    }
+
+    /// Durably stores `tree` as the child of `parent`.
+    pub fn commit(&self, parent: &Commit, tree: &Tree, message: &str) -> Result<(Oid, Commit)> {
+        let id = if changes(&parent.tree, tree).nth(MAX_LOOSE_FILES).is_some() {
+            self.write_pack(parent, tree, message)
+        } else {
+            write_objects(&self.0, parent, tree, message).map(|(id, _)| id)
+        };
+        let id = id.and_then(|id| self.0.reference(BRANCH, id, true, "").map(|_| id)).or_fail("save the revision")?;
+        Ok((id, Commit { id: Some(id), tree: tree.clone() }))
+    }
+
+    /// Reads a commit's files, sharing with `near` those that are the same.
+    pub fn load(&self, id: Oid, near: &Tree) -> Result<Commit> {
+        let action = "read the app's history";
+        let mut listed = Vec::new();
+        let root = self.0.find_commit(id).and_then(|commit| commit.tree()).or_fail(action)?;
+        root.walk(TreeWalkMode::PreOrder, |folder, entry| {
+            if entry.kind() == Some(ObjectType::Blob) {
+                let path = format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes()));
+                listed.push((path, entry.id(), entry.filemode() == i32::from(FileMode::BlobExecutable)));
+            }
+            TreeWalkResult::Ok
+        })
+        .or_fail(action)?;
+
+        let mut tree = near.clone();
+        let paths: HashSet<&str> = listed.iter().map(|(path, ..)| path.as_str()).collect();
+        for path in near.keys().filter(|path| !paths.contains(path.as_str())) {
+            tree.remove(path);
+        }
+        for (path, blob, executable) in &listed {
+            if !near.get(path.as_str()).is_some_and(|file| file.id == blob.as_bytes() && file.executable == *executable)
+            {
+                let bytes = Bytes::copy_from_slice(self.0.find_blob(*blob).or_fail(action)?.content());
+                tree.insert(WorkspacePath::new(path)?, File { executable: *executable, ..file(bytes) });
+            }
+        }
+        Ok(Commit { id: Some(id), tree })
+    }
+
+    fn write_pack(&self, parent: &Commit, tree: &Tree, message: &str) -> Result<Oid, git2::Error> {
+        // A second handle, because a store in memory cannot be taken off again.
+        let staging = git2::Repository::open_bare(self.0.path())?;
+        let store = staging.odb()?;
+        let _memory = store.add_new_mempack_backend(1000)?;
+        let (id, objects) = write_objects(&staging, parent, tree, message)?;
+        let mut pack = staging.packbuilder()?;
+        objects.into_iter().try_for_each(|object| pack.insert_object(object, None))?;
+        pack.write(&self.0.path().join("objects/pack"), 0)?;
+        self.0.odb()?.refresh()?;
+        Ok(id)
+    }
+}
+
+fn create(path: &Path) -> Result<(), git2::Error> {
+    let mut options = RepositoryInitOptions::new();
+    options.bare(true).external_template(false).initial_head("main")?;
+    let mut config = git2::Repository::init_opts(path, &options)?.config()?;
+    config.set_bool("core.fsyncObjectFiles", true)?;
+    config.set_bool("core.logAllRefUpdates", false)?;
+    // Searching thousands of files for deltas would take longer than the app takes to render.
+    config.set_i32("pack.window", 0)
+}
+
+/// Returns the commit, and every object that it may have added.
+fn write_objects(
+    repository: &git2::Repository,
+    parent: &Commit,
+    tree: &Tree,
+    message: &str,
+) -> Result<(Oid, Vec<Oid>), git2::Error> {
+    let parent_commit = parent.id.map(|id| repository.find_commit(id)).transpose()?;
+    let mut root = match &parent_commit {
+        Some(commit) => commit.tree()?,
+        None => repository.find_tree(repository.treebuilder(None)?.write()?)?,
+    };
+    let (mut objects, mut folders) = (Vec::new(), HashSet::new());
+    let (mut removals, mut writes) = (TreeUpdateBuilder::new(), TreeUpdateBuilder::new());
+    let mut removes = false;
+    for change in changes(&parent.tree, tree) {
+        folders.extend(parents(change.path));
+        if let Some(file) = change.after {
+            let blob = repository.blob(&file.bytes)?;
+            objects.push(blob);
+            let mode = if file.executable { FileMode::BlobExecutable } else { FileMode::Blob };
+            writes.upsert(change.path.as_str(), blob, mode)?;
+        } else {
+            removals.remove(change.path.as_str())?;
+            removes = true;
+        }
+    }
+    // Removals go first and apart, so that a path can turn from a file into a folder.
+    if removes {
+        root = repository.find_tree(removals.create_updated(repository, &root)?)?;
+    }
+    root = repository.find_tree(writes.create_updated(repository, &root)?)?;
+    objects.extend(folders.into_iter().filter_map(|folder| Some(root.get_path(Path::new(folder)).ok()?.id())));
+
+    let author = Signature::now("Flect", "flect@localhost")?;
+
+    let id = repository.commit(None, &author, &author, message, &root, &Vec::from_iter(&parent_commit))?;
+    objects.extend([root.id(), id]);
+    Ok((id, objects))
+}

@@ -1,0 +1,43 @@
+//! The files that a new app begins with.
+
+use bytes::Bytes;
+use flect_protocol::{Result, Starter, Tree, WorkspacePath};
+use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::file;
+
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+
+/// An ordinary Vite project that lacks only `src/App.tsx`.
+pub fn scaffold() -> Result<Tree> {
+    let mut tree = Tree::new();
+    lay_over(&mut tree, "base", TEMPLATES.entries())?;
+    Ok(tree)
+}
+
+pub(crate) fn starter(starter: Starter) -> Result<(&'static str, Tree)> {
+    let (folder, name) = match starter {
+        Starter::Tasks => ("tasks", "Tasks"),
+        Starter::Notes => ("notes", "Notes"),
+        Starter::Expenses => ("expenses", "Expenses"),
+    };
+    let mut tree = scaffold()?;
+    lay_over(&mut tree, folder, TEMPLATES.entries())?;
+    if let Some(page) = tree.get_mut("index.html") {
+        *page = file(page.text().replace("<title>App<", &format!("<title>{name}<")).into());
+    }
+    Ok((name, tree))
+}
+
+fn lay_over(tree: &mut Tree, template: &str, entries: &'static [DirEntry<'static>]) -> Result<()> {
+    for entry in entries {
+        let Ok(path) = entry.path().strip_prefix(template) else { continue };
+        lay_over(tree, template, entry.children())?;
+        if let Some(source) = entry.as_file() {
+            // Under its real name it would apply to this repository too.
+            let path = path.to_string_lossy().replace("gitignore", ".gitignore");
+            tree.insert(WorkspacePath::new(&path)?, file(Bytes::from_static(source.contents())));
+        }
+    }
+    Ok(())
+}

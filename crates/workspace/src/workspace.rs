@@ -1,0 +1,272 @@
+//! One open workspace, and the two ways in which it gains a revision.
+//!
+//! A save by another program is already on disk, so it is shown first and committed after.
+//! A change by Flect is committed first and then written, so a kill in between can be finished.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+};
+
+use flect_protocol::{
+    Attempt, EntryId, EntryKind, HistoryState, Problem, Result, RevisionId, Tree, WorkspaceId, changes,
+};
+use flect_store::Database;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::{
+    AppData,
+    data::Entries,
+    folder::Folder,
+    ledger::{Ledger, NewRevision, Reason},
+    repository::{Commit, Repository},
+    watcher,
+};
+
+pub(crate) const NEWEST: RevisionId = RevisionId(i64::MAX);
+
+#[derive(Clone, Default)]
+pub struct Head {
+    pub revision: RevisionId,
+    pub tree: Tree,
+}
+
+/// Sent again after every change to History.
+#[derive(Clone, Default)]
+pub struct Status {
+    pub history: HistoryState,
+    /// Why the folder could not be read or its last change saved.
+    pub problem: Option<Problem>,
+}
+
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub root: PathBuf,
+    pub data: Arc<AppData>,
+    pub(crate) ledger: Ledger,
+    /// Held for the whole of a change, so changes happen one at a time.
+    pub(crate) files: Mutex<Files>,
+    head: watch::Sender<Head>,
+    status: watch::Sender<Status>,
+}
+
+pub(crate) struct Files {
+    pub folder: Folder,
+    pub repository: Repository,
+    pub committed: Commit,
+    /// Set while the head is showing but not yet committed: the app's data from before it.
+    uncommitted: Option<Entries>,
+}
+
+impl Workspace {
+    pub(crate) fn open(id: WorkspaceId, root: PathBuf, history: &Path, database: Database) -> Result<Arc<Self>> {
+        let (watch_folder, folder_changes) = watcher::watch(&root)?;
+        let mut folder = Folder::new(root.clone(), watch_folder);
+        let repository = Repository::open(history)?;
+        let ledger = Ledger { workspace: id, database: database.clone() };
+        let last = ledger.revision_before(NEWEST)?;
+        let scanned = folder.refresh(&Tree::new(), [""]);
+        let committed = match &last {
+            Some(last) => repository.load(last.commit, scanned.as_ref().unwrap_or(&Tree::new()))?,
+            None => scanned.as_ref().map(|_| Commit::default()).map_err(Problem::clone)?,
+        };
+        let head =
+            Head { revision: last.as_ref().map(|last| last.number).unwrap_or_default(), tree: committed.tree.clone() };
+        let workspace = Arc::new(Self {
+            id,
+            root,
+            data: AppData::open(id, database)?,
+            ledger,
+            files: Mutex::new(Files { folder, repository, committed, uncommitted: None }),
+            head: watch::Sender::new(head),
+            status: watch::Sender::default(),
+        });
+
+        let shown = {
+            let files = &mut workspace.files.lock();
+            let finished = scanned.and_then(|on_disk| workspace.finish_checkout(files, on_disk));
+            finished.map(|on_disk| workspace.show_outside_change(files, on_disk))
+        };
+        workspace.announce(shown.as_ref().err());
+        let weak = Arc::downgrade(&workspace);
+        std::thread::Builder::new()
+            .name("folder".into())
+            .spawn(move || follow_folder(&weak, &folder_changes))
+            .or_fail("start a thread")?;
+        Ok(workspace)
+    }
+
+    pub fn head(&self) -> Head {
+        self.head.borrow().clone()
+    }
+
+    pub fn heads(&self) -> watch::Receiver<Head> {
+        self.head.subscribe()
+    }
+
+    pub fn status(&self) -> watch::Receiver<Status> {
+        self.status.subscribe()
+    }
+
+    /// Makes everything so far durable.
+    pub fn flush(&self) -> Result<()> {
+        self.data.flush().and(self.commit_outside_change(&mut self.files.lock()))
+    }
+
+    /// Records that a revision has rendered.
+    pub fn mark_good(&self, revision: RevisionId) -> Result<()> {
+        self.commit_outside_change(&mut self.files.lock())?;
+        self.ledger.mark_good(revision)
+    }
+
+    /// The newest revision below `limit` that has rendered.
+    pub fn good_before(&self, limit: RevisionId) -> Result<Option<Head>> {
+        let Some(good) = self.ledger.good_revision_before(limit)? else { return Ok(None) };
+        Ok(Some(Head { revision: good.number, tree: self.files.lock().tree_of(Some(&good))? }))
+    }
+
+    pub(crate) fn start_with(&self, name: &str, tree: Tree) -> Result<()> {
+        let reason = Reason::new(EntryKind::Start, format!("Started from {name}"));
+        self.apply(&mut self.files.lock(), tree, &reason, None).map(drop)
+    }
+
+    /// Takes in whatever other programs have done to `paths`, so that no change of theirs is overwritten unsaved.
+    pub(crate) fn catch_up<'a>(&self, files: &mut Files, paths: impl IntoIterator<Item = &'a str>) -> Result<Head> {
+        let on_disk = files.folder.refresh(&self.head().tree, paths)?;
+        self.show_outside_change(files, on_disk);
+        self.commit_outside_change(files)?;
+        Ok(self.head())
+    }
+
+    /// Makes `tree` the next revision and `data`, if given, the app's data. The caller has caught up.
+    pub(crate) fn apply(
+        &self,
+        files: &mut Files,
+        tree: Tree,
+        reason: &Reason,
+        data: Option<&Entries>,
+    ) -> Result<(RevisionId, EntryId)> {
+        let before = self.head();
+        let staged = files.folder.stage(&before.tree, &tree)?;
+        let head = Head { revision: RevisionId(before.revision.0 + 1), tree };
+        let entry = self.commit(files, &head, reason, &self.data.snapshot(), false)?;
+        let replaced = data.map_or(Ok(()), |data| self.data.replace(data));
+        let revision = head.revision;
+        self.head.send_replace(head);
+        let written = staged.publish().and_then(|()| self.ledger.mark_on_disk(revision)).and(replaced);
+        self.announce(written.as_ref().err());
+        written.map(|()| (revision, entry))
+    }
+
+    pub(crate) fn announce(&self, problem: Option<&Problem>) {
+        let (history, problem) = match self.history_state() {
+            Ok(history) => (history, problem.cloned()),
+            Err(problem) => (HistoryState::default(), Some(problem)),
+        };
+        self.status.send_replace(Status { history, problem });
+    }
+
+    fn show_outside_change(&self, files: &mut Files, on_disk: Tree) {
+        let head = self.head();
+        if changes(&head.tree, &on_disk).next().is_some() {
+            files.uncommitted.get_or_insert_with(|| self.data.snapshot());
+            self.head.send_replace(Head { revision: RevisionId(head.revision.0 + 1), tree: on_disk });
+        }
+    }
+
+    fn commit_outside_change(&self, files: &mut Files) -> Result<()> {
+        let Some(data) = files.uncommitted.clone() else { return Ok(()) };
+        let head = self.head();
+        let reason = self.outside_reason(files, &head.tree)?;
+        self.commit(files, &head, &reason, &data, true)?;
+        files.uncommitted = None;
+        self.announce(None);
+        Ok(())
+    }
+
+    fn outside_reason(&self, files: &Files, tree: &Tree) -> Result<Reason> {
+        let Some(last) = self.ledger.revision_before(NEWEST)? else {
+            return Ok(Reason::new(EntryKind::Start, "Opened the folder"));
+        };
+        if last.branch.is_some() && last.branch != files.folder.branch() {
+            return Ok(Reason::new(EntryKind::Outside, "Switched branch"));
+        }
+        let mut changed = changes(&files.committed.tree, tree);
+        let several = "Edited files outside Flect";
+        let mut title = match (changed.next(), changed.next()) {
+            (Some(only), None) => format!("Edited {}", only.path.file_name()),
+            _ => several.to_owned(),
+        };
+        let sitting = self.ledger.open_sitting()?.filter(|sitting| sitting.shown.title.starts_with("Edited"));
+        if sitting.as_ref().is_some_and(|sitting| sitting.shown.title != title) {
+            title = several.to_owned();
+        }
+        Ok(Reason { continues: sitting.map(|sitting| sitting.shown.id), ..Reason::new(EntryKind::Outside, title) })
+    }
+
+    fn commit(
+        &self,
+        files: &mut Files,
+        head: &Head,
+        reason: &Reason,
+        data: &Entries,
+        on_disk: bool,
+    ) -> Result<EntryId> {
+        let (id, commit) = files.repository.commit(&files.committed, &head.tree, &reason.title)?;
+        let revision = NewRevision { number: head.revision, commit: id, branch: files.folder.branch(), on_disk, data };
+        let entry = self.ledger.record(&revision, reason)?;
+        files.committed = commit;
+        Ok(entry)
+    }
+
+    /// Writes the files that a kill kept from the folder, and returns what it then holds.
+    fn finish_checkout(&self, files: &mut Files, on_disk: Tree) -> Result<Tree> {
+        let Some(last) = self.ledger.revision_before(NEWEST)?.filter(|last| !last.on_disk) else { return Ok(on_disk) };
+        let parent = files.tree_of(self.ledger.revision_before(last.number)?.as_ref())?;
+        let mut finished = on_disk.clone();
+        // A file that is neither the old version nor the new one was edited since, and stays.
+        for change in changes(&parent, &files.committed.tree).filter(|change| on_disk.get(change.path) == change.before)
+        {
+            put(&mut finished, change.path, change.after);
+        }
+        files.folder.stage(&on_disk, &finished)?.publish()?;
+        self.ledger.mark_on_disk(last.number)?;
+        Ok(finished)
+    }
+}
+
+impl Files {
+    /// A revision's files. No revision is the empty workspace.
+    pub fn tree_of(&self, revision: Option<&crate::ledger::Revision>) -> Result<Tree> {
+        match revision {
+            None => Ok(Tree::new()),
+            Some(revision) if self.committed.id == Some(revision.commit) => Ok(self.committed.tree.clone()),
+            Some(revision) => Ok(self.repository.load(revision.commit, &self.committed.tree)?.tree),
+        }
+    }
+}
+
+pub(crate) fn put(tree: &mut Tree, path: &flect_protocol::WorkspacePath, file: Option<&flect_protocol::File>) {
+    match file {
+        Some(file) => tree.insert(path.clone(), file.clone()),
+        None => tree.remove(path),
+    };
+}
+
+fn follow_folder(workspace: &Weak<Workspace>, changes: &watcher::Changes) {
+    let is_tracked = |path: &str| workspace.upgrade().is_some_and(|open| open.head.borrow().tree.contains_key(path));
+    let mut pending = BTreeSet::new();
+    // The first, empty batch commits what the folder held when it was opened.
+    let mut batch = Some(BTreeSet::new());
+    while let Some((paths, open)) = batch.take().zip(workspace.upgrade()) {
+        let caught_up = open.catch_up(&mut open.files.lock(), paths.iter().map(String::as_str));
+        let recovered = !paths.is_empty() && open.status.borrow().problem.is_some();
+        if caught_up.is_err() || recovered {
+            open.announce(caught_up.as_ref().err());
+        }
+        drop(open);
+        batch = changes.next(&mut pending, is_tracked);
+    }
+}
