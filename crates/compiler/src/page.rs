@@ -1,0 +1,159 @@
+//! Reads an HTML page, and hands its modules and style sheets over to the canvas runtime.
+//!
+//! Rewriting adds and removes no line, so the line in a classic script's error is the author's.
+
+use std::{cell::RefCell, ops::Range};
+
+use flect_packages::Packages;
+use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath};
+use html_escape::{decode_html_entities, encode_double_quoted_attribute};
+use lol_html::{RewriteStrSettings, doctype, element, html_content::Element, rewrite_str, text};
+
+use crate::{
+    classes::Classes,
+    resolve::{self, Source},
+    script,
+    unit::{quote, source_text},
+};
+
+#[derive(Default)]
+pub(crate) struct Page {
+    /// The page, in the two halves between which the runtime goes.
+    pub html: (String, String),
+    pub sources: Vec<Source>,
+    pub classic_scripts: Vec<WorkspacePath>,
+    /// The app's other pages that this one links to.
+    pub links: Vec<WorkspacePath>,
+}
+
+#[derive(Default)]
+struct Found {
+    doctype_end: usize,
+    /// Each script element's start tag, its `type`, its `src` and its text.
+    scripts: Vec<(Range<usize>, String, Option<String>, Range<usize>)>,
+    /// Each style sheet's link element, its `href` and its `media`.
+    sheets: Vec<(Range<usize>, String, Option<String>)>,
+    links: Vec<String>,
+}
+
+pub(crate) fn read(
+    tree: &Tree,
+    packages: &Packages,
+    path: &WorkspacePath,
+    classes: &mut Classes,
+) -> Result<Page, Vec<Diagnostic>> {
+    let html = source_text(path, &tree[path]).map_err(|diagnostic| vec![diagnostic])?;
+    let at = |kind, offset, message: String| Diagnostic::error(kind, message).at_offset(path, &html, offset);
+    let found = find(&html).map_err(|error| vec![at(DiagnosticKind::Compile, 0, error.to_string())])?;
+    classes.scan(&html);
+    let (mut page, mut faults, mut rewrites) = (Page::default(), Vec::new(), Vec::new());
+    let missing = |tag: &Range<usize>, url: &str| at(DiagnosticKind::Link, tag.start, format!("Cannot find {url}."));
+
+    for (tag, kind, src, body) in found.scripts {
+        let file = match src.as_deref() {
+            Some(src) if resolve::is_remote(src) => continue,
+            Some(src) => Some(resolve::url(tree, path.folder(), src).ok_or(src)),
+            None => None,
+        };
+        match (kind.as_str(), file) {
+            ("module" | "" | "text/javascript" | "application/javascript", Some(Err(src))) => {
+                faults.push(missing(&tag, src))
+            }
+            ("module", file) => {
+                let source = match file {
+                    Some(Ok((file, _))) => resolve::import(tree, packages, "", &format!("/{file}")),
+                    _ => Ok(Source::inline(path, body.clone())),
+                };
+                match source {
+                    Ok(source) => {
+                        rewrites.push((
+                            tag.start..body.end,
+                            format!("<script type=\"module\">__flect.run({})", in_script(&source)),
+                        ));
+                        page.sources.push(source);
+                    }
+                    Err(message) => faults.push(at(DiagnosticKind::Link, tag.start, message)),
+                }
+            }
+            ("" | "text/javascript" | "application/javascript", file) => {
+                let checked = match file {
+                    Some(Ok((script_path, file))) => {
+                        page.classic_scripts.push(script_path.clone());
+                        source_text(script_path, file)
+                            .map_err(|fault| vec![fault])
+                            .and_then(|text| script::check_classic(script_path, &text, classes))
+                    }
+                    _ => script::check_classic(path, &script::text_of(&Source::inline(path, body), &html), classes),
+                };
+                faults.extend(checked.err().into_iter().flatten());
+            }
+            _ => {}
+        }
+    }
+    // A sheet that is missing leaves the page standing, so the canvas reports it when it fails to load.
+    for (tag, href, media) in found.sheets {
+        if let Some((file, _)) = resolve::url(tree, path.folder(), &href) {
+            let source = Source::Style(file.clone());
+            let media =
+                media.map(|media| format!(" media=\"{}\"", encode_double_quoted_attribute(&media))).unwrap_or_default();
+            rewrites
+                .push((tag, format!("<style{media}></style><script>__flect.link({})</script>", in_script(&source))));
+            page.sources.push(source);
+        }
+    }
+    let linked = found.links.iter().filter_map(|href| {
+        let index = || resolve::url(tree, path.folder(), &format!("{}/index.html", href.trim_end_matches('/')));
+        resolve::url(tree, path.folder(), href).or_else(index)
+    });
+    page.links = linked.map(|(path, _)| path.clone()).filter(|path| path.ends_with(".html")).collect();
+
+    rewrites.sort_by_key(|(range, _)| range.start);
+    let mut done =
+        if rewrites.first().is_some_and(|(range, _)| range.start < found.doctype_end) { 0 } else { found.doctype_end };
+    page.html.0 = html[..done].to_owned();
+    for (range, replacement) in rewrites {
+        let lines = "\n".repeat(html[range.clone()].matches('\n').count());
+        page.html.1.extend([&html[done..range.start], &replacement, &lines]);
+        done = range.end;
+    }
+    page.html.1.push_str(&html[done..]);
+    if faults.is_empty() { Ok(page) } else { Err(faults) }
+}
+
+fn in_script(source: &Source) -> String {
+    quote(&source.id()).replace('<', "\\u003c")
+}
+
+fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
+    let found = RefCell::new(Found::default());
+    let attribute =
+        |element: &Element, name| element.get_attribute(name).map(|value| decode_html_entities(&value).into_owned());
+    let settings = RewriteStrSettings::new()
+        .append_document_content_handler(doctype!(|doctype| {
+            found.borrow_mut().doctype_end = doctype.source_location().bytes().end;
+            Ok(())
+        }))
+        .append_element_content_handler(element!("script", |script| {
+            let tag = script.source_location().bytes();
+            let kind = attribute(script, "type").unwrap_or_default().trim().to_lowercase();
+            found.borrow_mut().scripts.push((tag.clone(), kind, attribute(script, "src"), tag.end..tag.end));
+            Ok(())
+        }))
+        .append_element_content_handler(text!("script", |text| {
+            if let Some((.., body)) = found.borrow_mut().scripts.last_mut() {
+                body.end = body.end.max(text.source_location().bytes().end);
+            }
+            Ok(())
+        }))
+        .append_element_content_handler(element!("link[rel='stylesheet' i][href]:not([disabled]):not([id])", |link| {
+            let href = attribute(link, "href").unwrap_or_default();
+            found.borrow_mut().sheets.push((link.source_location().bytes(), href, attribute(link, "media")));
+            Ok(())
+        }))
+        .append_element_content_handler(element!("a[href]", |link| {
+            found.borrow_mut().links.extend(attribute(link, "href"));
+            Ok(())
+        }));
+    rewrite_str(html, settings)?;
+    Ok(found.into_inner())
+}

@@ -1,0 +1,72 @@
+//! One version of one package.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Read},
+    ops::Bound,
+    sync::{Arc, Weak},
+};
+
+use bytes::Bytes;
+use flate2::bufread::GzDecoder;
+use flect_protocol::{Attempt, Result};
+use parking_lot::Mutex;
+
+pub struct Package {
+    pub name: String,
+    pub version: String,
+    tarball: Bytes,
+    /// Shared while anyone is reading, and freed after.
+    unpacked: Mutex<Weak<Files>>,
+}
+
+/// A package's files, by their paths inside it.
+#[derive(Debug, Default)]
+pub struct Files(BTreeMap<String, Vec<u8>>);
+
+impl Package {
+    pub(crate) fn new(name: &str, version: &str, tarball: Bytes) -> Self {
+        Self { name: name.into(), version: version.into(), tarball, unpacked: Mutex::default() }
+    }
+
+    pub fn files(&self) -> Result<Arc<Files>> {
+        let mut unpacked = self.unpacked.lock();
+        if let Some(files) = unpacked.upgrade() {
+            return Ok(files);
+        }
+        let files = Arc::new(unpack(&self.tarball).or_fail(format_args!("unpack {}", self.name))?);
+        *unpacked = Arc::downgrade(&files);
+        Ok(files)
+    }
+}
+
+impl Files {
+    pub fn get(&self, path: &str) -> Option<&[u8]> {
+        self.0.get(path).map(Vec::as_slice)
+    }
+
+    pub fn is_folder(&self, path: &str) -> bool {
+        let prefix = format!("{path}/");
+        let mut following = self.0.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        path.is_empty() || following.next().is_some_and(|(file, _)| file.starts_with(&prefix))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
+    }
+}
+
+fn unpack(tarball: &[u8]) -> io::Result<Files> {
+    let mut files = Files::default();
+    for entry in tar::Archive::new(GzDecoder::new(tarball)).entries()? {
+        let mut entry = entry?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        // npm puts everything in one top folder, usually but not always called `package`.
+        if let Some((_, path)) = path.split_once('/').filter(|_| entry.header().entry_type().is_file()) {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes)?;
+            files.0.insert(path.to_owned(), bytes);
+        }
+    }
+    Ok(files)
+}
