@@ -1,0 +1,148 @@
+//! One canvas: an origin, and the page that runs on it. All that the page says is untrusted.
+
+mod errors;
+mod serve;
+mod session;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use flect_protocol::{Diagnostic, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
+use flect_workspace::AppData;
+use http::{HeaderMap, Response, Uri, header};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{Host, Show, next_id};
+
+/// A host's handle on a canvas.
+pub struct Canvas {
+    pub(crate) id: u32,
+    /// Unguessable, and never used twice.
+    pub name: String,
+    /// The app whose origin it may use. `None` when it runs on a copy of the data.
+    pub workspace: Option<WorkspaceId>,
+    /// The path at which to open it.
+    pub route: String,
+    inputs: mpsc::UnboundedSender<Input>,
+}
+
+struct Request {
+    /// As it is in the URL, without the query.
+    path: String,
+    /// Whether it is for a page to show, and not for something that a page uses.
+    navigates: bool,
+    /// Whether the compiler wrote the address.
+    versioned: bool,
+}
+
+/// What carries over from one canvas to the next in the same seat.
+pub(crate) struct Memory {
+    session: Arc<AppData>,
+    /// The route, and the view there.
+    view: Mutex<Option<(String, String)>>,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { session: AppData::temporary(), view: Mutex::default() }
+    }
+}
+
+pub(crate) struct Setup {
+    pub host: Host,
+    pub workspace: Option<WorkspaceId>,
+    pub data: Arc<AppData>,
+    pub memory: Arc<Memory>,
+    pub report: Box<dyn Fn(u32, Report) + Send>,
+}
+
+pub(crate) enum Report {
+    Rendered(Arc<Show>),
+    Failed(Arc<Show>, Vec<Diagnostic>),
+    /// The page is stuck or gone, and the canvas has to be replaced.
+    Lost,
+    /// The host never opened it.
+    Unopened,
+    Error(Arc<Show>, Diagnostic),
+    OpenLink(String),
+}
+
+enum Input {
+    Show(Arc<Show>),
+    Request(Request, oneshot::Sender<Response<Bytes>>),
+    Linked(u32, mpsc::UnboundedSender<String>),
+    Unlinked(u32),
+    Message(String),
+    Report(Report),
+}
+
+impl Canvas {
+    pub(crate) fn new(setup: Setup) -> Arc<Self> {
+        let (inputs, received) = mpsc::unbounded_channel();
+        let route = setup.memory.view.lock().as_ref().map_or_else(|| "/".into(), |(route, _)| route.clone());
+        let canvas = Self {
+            id: next_id(),
+            name: uuid::Uuid::new_v4().simple().to_string(),
+            workspace: setup.workspace,
+            route,
+            inputs,
+        };
+        tokio::spawn(session::Session::new(canvas.id, setup).run(received));
+        Arc::new(canvas)
+    }
+
+    pub(crate) fn show(&self, show: &Arc<Show>) {
+        let _ = self.inputs.send(Input::Show(Arc::clone(show)));
+    }
+
+    pub async fn respond(&self, uri: &Uri, headers: &HeaderMap) -> Response<Bytes> {
+        let request = Request {
+            path: uri.path().to_owned(),
+            navigates: headers
+                .get(header::ACCEPT)
+                .is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/html")),
+            versioned: uri.query().is_some_and(|query| query.starts_with(flect_compiler::VERSION_QUERY)),
+        };
+        let (sender, response) = oneshot::channel();
+        let _ = self.inputs.send(Input::Request(request, sender));
+        response.await.unwrap_or_else(|_| serve::not_found())
+    }
+
+    /// Opens a channel to the page. The receiver has the messages to pass on to it.
+    pub fn link(&self) -> (Link, mpsc::UnboundedReceiver<String>) {
+        let (sender, outgoing) = mpsc::unbounded_channel();
+        let link = Link { id: next_id(), inputs: self.inputs.clone() };
+        let _ = self.inputs.send(Input::Linked(link.id, sender));
+        (link, outgoing)
+    }
+
+    /// The page's process has died.
+    pub fn crashed(&self) {
+        let _ = self.inputs.send(Input::Report(Report::Lost));
+    }
+
+    /// The host stopped the page from leaving for `url`.
+    pub fn tried_to_open(&self, url: String) {
+        let _ = self.inputs.send(Input::Report(Report::OpenLink(url)));
+    }
+}
+
+pub struct Link {
+    id: u32,
+    inputs: mpsc::UnboundedSender<Input>,
+}
+
+impl Link {
+    pub fn receive(&self, message: String) {
+        if message.len() <= MAX_CANVAS_MESSAGE_BYTES {
+            let _ = self.inputs.send(Input::Message(message));
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        let _ = self.inputs.send(Input::Unlinked(self.id));
+    }
+}

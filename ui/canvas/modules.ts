@@ -1,0 +1,189 @@
+// The registry of the app's modules. A hot update replaces some of them, and can be taken back.
+import { createSignature, isRefreshable, register, registerExports } from "./react";
+import { noteModule } from "./stack";
+import { importStyle, isStyle } from "./styles";
+
+type Exports = Record<string, unknown>;
+type Links = [specifier: string, id: string][];
+type Body = (...environment: unknown[]) => unknown;
+
+interface Definition {
+  links: Map<string, string>;
+  body: Body;
+  isPackage: boolean;
+}
+
+interface Instance {
+  exports: Exports;
+  evaluated: Promise<unknown>;
+  isDone: boolean;
+  /** The module that it is waiting to import, which is how a cycle is seen. */
+  awaits?: Instance;
+}
+
+const ENVIRONMENT = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
+
+const definitions = new Map<string, Definition>();
+const instances = new Map<string, Instance>();
+const importers = new Map<string, Set<string>>();
+const packages = new Map<string, { exports: Exports; namespace?: Exports }>();
+const entries = new Set<string>();
+/** While an update is under way: the definitions that it has replaced. */
+let replaced: Map<string, Definition | undefined> | null = null;
+
+function add(id: string, line: number, links: Links, body: Body, isPackage: boolean) {
+  replaced?.set(id, definitions.get(id));
+  definitions.set(id, { links: new Map(links), body, isPackage });
+  noteModule(id, line);
+}
+
+export const define = (id: string, line: number, links: Links, body: Body) => add(id, line, links, body, false);
+export const definePackage = (id: string, line: number, links: Links, body: Body) => add(id, line, links, body, true);
+
+export function importEntry(id: string) {
+  entries.add(id);
+  return load(id);
+}
+
+function definitionOf(id: string) {
+  const definition = definitions.get(id);
+  if (!definition) throw new Error(`Cannot find ${id}. Flect follows only imports whose path is written out.`);
+  return definition;
+}
+
+function requirePackage(id: string) {
+  let module = packages.get(id);
+  if (!module) {
+    const { body, links } = definitionOf(id);
+    module = { exports: {} };
+    packages.set(id, module);
+    body(module, module.exports, (specifier: string) => requirePackage(links.get(specifier) ?? specifier).exports);
+  }
+  return module;
+}
+
+function importPackage(id: string) {
+  const module = requirePackage(id);
+  const { exports } = module;
+  module.namespace ??= exports?.__esModule ? exports : { ...exports, default: exports };
+  return module.namespace;
+}
+
+function load(id: string, waiter?: Instance): Exports | Promise<Exports> {
+  if (isStyle(id)) {
+    importStyle(id);
+    return {};
+  }
+  if (definitionOf(id).isPackage) return importPackage(id);
+  const instance = instances.get(id) ?? evaluate(id, waiter);
+  if (instance.isDone) return instance.exports;
+  for (let link: Instance | undefined = instance; link; link = link.awaits) {
+    if (link === waiter) return instance.exports;
+  }
+  if (waiter) waiter.awaits = instance;
+  return instance.evaluated.then(() => instance.exports);
+}
+
+function evaluate(id: string, waiter?: Instance) {
+  const { body, links } = definitionOf(id);
+  const exports: Exports = Object.create(null, { [Symbol.toStringTag]: { value: "Module" } });
+  const instance: Instance = { exports, evaluated: Promise.resolve(), isDone: false };
+  instances.set(id, instance);
+  if (waiter) waiter.awaits = instance;
+
+  const follow = (specifier: string) => {
+    const target = links.get(specifier) ?? specifier;
+    importers.set(target, (importers.get(target) ?? new Set<string>()).add(id));
+    return target;
+  };
+  const importStatic = (specifier: string, wanted?: { importedNames: string[] }) => {
+    const target = follow(specifier);
+    const loaded = load(target, instance);
+    // The compiler has checked all but CommonJS, whose exports only running it can tell.
+    const missing = packages.has(target) && wanted?.importedNames.find((name) => !(name in loaded));
+    if (missing) throw new SyntaxError(`${specifier} has no export ${missing}.`);
+    return loaded;
+  };
+  const importDynamic = async (specifier: string) => load(follow(specifier));
+  const exportAll = (source: Exports) => {
+    for (const name of Object.keys(source).filter((name) => name !== "default" && !(name in exports))) {
+      Object.defineProperty(exports, name, { enumerable: true, configurable: true, get: () => source[name] });
+    }
+  };
+  const meta = { url: `${location.origin}/${id}`, env: ENVIRONMENT };
+  const registerLocal = (type: unknown, name: string) => register(type, `${id} ${name}`);
+
+  const running = body(exports, importStatic, importDynamic, exportAll, meta, registerLocal, createSignature);
+  instance.evaluated = Promise.resolve(running).then(() => {
+    instance.isDone = true;
+    instance.awaits = undefined;
+    registerExports(id, exports);
+  });
+  return instance;
+}
+
+/** One hot update. After `undo`, the registry is as it was before. */
+export class Replacement {
+  private readonly definitions = new Map<string, Definition | undefined>();
+  private readonly instances = new Map<string, Instance>();
+
+  /** `defineAll` runs the script that holds the new definitions. */
+  async define(defineAll: () => Promise<void>, removed: string[]) {
+    replaced = this.definitions;
+    try {
+      await defineAll();
+    } finally {
+      replaced = null;
+    }
+    for (const id of removed) {
+      this.definitions.set(id, definitions.get(id));
+      definitions.delete(id);
+      this.retire(id);
+    }
+  }
+
+  /** Runs the changed modules, and their importers up to where React can take over. False if that is nowhere. */
+  async run() {
+    const defined = [...this.definitions.keys()].filter((id) => definitions.has(id));
+    if (defined.some((id) => packages.has(id))) return false;
+    let changed = defined.filter((id) => instances.has(id));
+    while (changed.length > 0) {
+      const stale = new Set(changed);
+      const boundaries: string[] = [];
+      for (const id of stale) {
+        if (entries.has(id)) return false;
+        const instance = instances.get(id);
+        if (instance?.isDone && isRefreshable(instance.exports)) boundaries.push(id);
+        else for (const importer of runningImportersOf(id)) stale.add(importer);
+      }
+      for (const id of stale) this.retire(id);
+      changed = [];
+      for (const id of boundaries) {
+        // One that now exports more than components has to pass the update on after all.
+        if (!isRefreshable(await load(id)))
+          changed.push(...runningImportersOf(id).filter((above) => !stale.has(above)));
+      }
+    }
+    return true;
+  }
+
+  undo() {
+    for (const [id, definition] of this.definitions) {
+      instances.delete(id);
+      if (definition) definitions.set(id, definition);
+      else definitions.delete(id);
+    }
+    for (const [id, instance] of this.instances) instances.set(id, instance);
+  }
+
+  private retire(id: string) {
+    const instance = instances.get(id);
+    if (instance && !this.instances.has(id)) this.instances.set(id, instance);
+    instances.delete(id);
+  }
+}
+
+function runningImportersOf(id: string) {
+  const stillImports = (importer: string) => [...(definitions.get(importer)?.links.values() ?? [])].includes(id);
+  return [...(importers.get(id) ?? [])].filter((importer) => instances.has(importer) && stillImports(importer));
+}

@@ -1,0 +1,80 @@
+// What an app reaches for beyond its page. The host does the blocking; this makes the attempts behave well.
+import type { Boot } from "../generated/protocol";
+import { describe, report } from "./errors";
+import { send } from "./link";
+
+const GESTURE_LIFE_MS = 5000;
+
+let lastGesture = Number.NEGATIVE_INFINITY;
+
+function isOwn(url: URL) {
+  return `${url.protocol}//${url.host}` === location.origin || /^(?:blob|data|javascript|about):$/.test(url.protocol);
+}
+
+/** Flect asks the person, outside the canvas. */
+function askToOpen(url: URL) {
+  if (performance.now() - lastGesture < GESTURE_LIFE_MS) send({ type: "openLink", url: url.href });
+  else
+    report(describe("resource", `Blocked a visit to ${url.origin} that the user did not ask for.`, new Error().stack));
+}
+
+function followLink(event: MouseEvent) {
+  const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
+  if (!link?.href || event.defaultPrevented || !URL.canParse(link.href)) return;
+  const url = new URL(link.href);
+  if (!isOwn(url)) {
+    event.preventDefault();
+    askToOpen(url);
+  } else if (link.target !== "" && !link.hasAttribute("download")) {
+    // There are no other windows to open it in.
+    link.removeAttribute("target");
+  }
+}
+
+export function closeOutside({ lastingOrigin }: Boot) {
+  for (const type of ["pointerup", "keydown"]) {
+    const onGesture = (event: Event) => {
+      if (event.isTrusted) lastGesture = performance.now();
+    };
+    addEventListener(type, onGesture, true);
+  }
+  addEventListener("click", followLink);
+  addEventListener("focus", () => send({ type: "focus" }));
+  window.open = (target = "") => {
+    const url = new URL(target, location.href);
+    if (!isOwn(url)) askToOpen(url);
+    return null;
+  };
+  window.navigation?.addEventListener("navigate", (event) => {
+    const url = new URL(event.destination.url);
+    if (isOwn(url) || !event.cancelable) return;
+    event.preventDefault();
+    askToOpen(url);
+  });
+
+  // Flect must not take a page that waits for the person for one that hangs.
+  for (const name of ["alert", "confirm", "prompt", "print"] as const) {
+    const original: (...parameters: string[]) => unknown = window[name];
+    const wrapped = (...parameters: string[]) => {
+      send({ type: "dialog", open: true });
+      try {
+        return original.apply(window, parameters);
+      } finally {
+        send({ type: "dialog", open: false });
+      }
+    };
+    Object.assign(window, { [name]: wrapped });
+  }
+
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+  if (!lastingOrigin) {
+    IDBFactory.prototype.open = () => {
+      const error = new DOMException(
+        "IndexedDB would not last in a browser's canvas. Use localStorage.",
+        "NotSupportedError",
+      );
+      report(describe("exception", error, new Error().stack));
+      throw error;
+    };
+  }
+}

@@ -1,0 +1,138 @@
+// Follows React's roots through its DevTools hook, and swaps components with Fast Refresh.
+import * as Refresh from "react-refresh/runtime";
+
+export interface Root {
+  containerInfo: Node;
+  current: { alternate: { flags: number } | null };
+  errorRecoveryDisabledLanes?: number;
+  onRecoverableError: (error: unknown, info: unknown) => void;
+}
+
+/** The flag on a fiber that has caught an error. On a root it means that no boundary did. */
+const DID_CAPTURE = 128;
+
+export const roots = new Set<Root>();
+/** Roots that were told to render and have not yet. */
+const pending = new Set<Root>();
+let onCrash = () => {};
+let deferred: [type: unknown, id: string][] | null = null;
+
+Object.defineProperty(window, "__REACT_DEVTOOLS_GLOBAL_HOOK__", {
+  value: {
+    renderers: new Map(),
+    supportsFiber: true,
+    // React advertises its DevTools on the console unless it finds this.
+    checkDCE() {},
+    inject: (
+      (count) => () =>
+        ++count
+    )(0),
+    onScheduleFiberRoot(_renderer: number, root: Root, children: unknown) {
+      if (children === null) roots.delete(root);
+      else pending.add(root);
+    },
+    onCommitFiberRoot(_renderer: number, root: Root, _priority: unknown, didError: boolean) {
+      if (pending.delete(root)) roots.add(root);
+      if (didError) onCrash();
+    },
+    onCommitFiberUnmount() {},
+  },
+});
+Refresh.injectIntoGlobalHook(window);
+
+export const createSignature = Refresh.createSignatureFunctionForTransform;
+export const isRendering = () => pending.size > 0;
+
+/** `listener` hears when an error has made React take down a root. */
+export function watchCrashes(listener: () => void) {
+  onCrash = listener;
+}
+
+export function register(type: unknown, id: string) {
+  if (deferred) deferred.push([type, id]);
+  else Refresh.register(type, id);
+}
+
+/** Catches the components that the compiler cannot see, such as classes and what a wrapper returns. */
+export function registerExports(id: string, exports: Record<string, unknown>) {
+  for (const [name, value] of readable(exports)) {
+    if (Refresh.isLikelyComponentType(value)) register(value, `${id} export ${name}`);
+  }
+}
+
+export function isRefreshable(exports: Record<string, unknown>) {
+  const values = readable(exports);
+  return roots.size > 0 && values.length > 0 && values.every(([, value]) => Refresh.isLikelyComponentType(value));
+}
+
+function readable(exports: Record<string, unknown>) {
+  try {
+    return Object.entries(exports);
+  } catch {
+    // In a cycle, a name that is passed on may not exist yet.
+    return [];
+  }
+}
+
+/** Keeps new components from React until `refresh`, so that an update that throws halfway leaves no trace. */
+export function deferComponents() {
+  deferred = [];
+}
+
+export function discardComponents() {
+  deferred = null;
+}
+
+/**
+ * Renders the new components. If they throw and no boundary catches it, the old ones are put back
+ * with all their state, and the error is returned.
+ *
+ * React tries a failed render once more before it takes the root down, and reads
+ * `errorRecoveryDisabledLanes` just before. That is the moment to swap them back.
+ */
+export function refresh(): { error: unknown } | null {
+  const components = deferred ?? [];
+  deferred = null;
+  const ids = components.flatMap(([, id]) => [id, `${id}$type`, `${id}$render`, `${id}$type$render`]);
+  const before = ids
+    .flatMap((id) => Refresh.getFamilyByID(id) ?? [])
+    .map((family) => [family, family.current] as const);
+  for (const [type, id] of components) Refresh.register(type, id);
+
+  let failure: { error: unknown } | null = null;
+  const restorers = [...roots].map((root) => {
+    const { onRecoverableError } = root;
+    let lanes = root.errorRecoveryDisabledLanes;
+    const lastAttempt = root.current.alternate;
+    if (lastAttempt) lastAttempt.flags &= ~DID_CAPTURE;
+    Object.defineProperty(root, "errorRecoveryDisabledLanes", {
+      configurable: true,
+      set: (value) => {
+        lanes = value;
+      },
+      get() {
+        if ((root.current.alternate?.flags ?? 0) & DID_CAPTURE) {
+          failure ??= { error: null };
+          for (const [family, type] of before) family.current = type;
+        }
+        return lanes;
+      },
+    });
+    root.onRecoverableError = (error, info) => {
+      if (failure) failure.error ??= (error as Error).cause ?? error;
+      else onRecoverableError(error, info);
+    };
+    return () => {
+      Object.defineProperty(root, "errorRecoveryDisabledLanes", { value: lanes, writable: true });
+      root.onRecoverableError = onRecoverableError;
+    };
+  });
+  try {
+    Refresh.performReactRefresh();
+  } catch (error) {
+    failure = { error };
+  } finally {
+    for (const restore of restorers) restore();
+  }
+  return failure;
+}
