@@ -1,1 +1,4 @@
-fn main(){}
+fn main() {
+    #[cfg(feature = "window")]
+    tauri_build::build();
+}

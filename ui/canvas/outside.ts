@@ -45,6 +45,7 @@ export function closeOutside({ lastingOrigin }: Boot) {
     if (!isOwn(url)) askToOpen(url);
     return null;
   };
+  window.close = () => {};
   window.navigation?.addEventListener("navigate", (event) => {
     const url = new URL(event.destination.url);
     if (isOwn(url) || !event.cancelable) return;

@@ -19,4 +19,7 @@ pub use futures::future::BoxFuture;
 pub use providers::{Endpoint, PROVIDERS, ProviderInfo, info, list_models, split_model_id};
 pub use tools::{ToolOutput, ToolSpec, Tools};
 pub use transcript::{Image, Item, Thought, ToolCall, Transcript};
-pub use turn::{Limits, Progress, Turn, run_turn, run_turn_within};
+pub use turn::{Limits, Progress, Turn, run_turn, run_turn_within, stopped};
+
+/// What the agent is told while it works on an app's source.
+pub const SHAPER_PROMPT: &str = include_str!("../prompts/shaper.md");

@@ -174,6 +174,7 @@ fn describe_model(turn: &Turn) -> String {
     format!("The model {} ({})", shorten(turn.model, MAX_NAME_CHARS), info(turn.endpoint.provider()).label)
 }
 
-fn stopped() -> Problem {
+/// How a turn ends when the person stops it.
+pub fn stopped() -> Problem {
     Problem::new(ErrorCode::Cancelled, "Stopped.", "Send a message to carry on.")
 }

@@ -1,1 +1,105 @@
-//! Authorises, sequences and routes every command.
+//! Authorises, sequences and routes every command. The window, the browser and the agent all come through here.
+
+mod apps;
+mod authority;
+mod chat;
+mod dispatch;
+mod hub;
+mod models;
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use flect_canvas::{Host, Seat};
+use flect_compiler::Toolchain;
+use flect_packages::Packages;
+use flect_protocol::{Attempt, Caller, Event, Problem, Reply, Request, Result, WorkspaceId};
+use flect_store::{Database, Secrets, Settings};
+use futures::future::BoxFuture;
+pub use hub::Events;
+use tokio::task::block_in_place;
+
+use crate::{apps::Apps, hub::Hub, models::Models};
+
+/// What only the desktop around Flect can do.
+pub trait Desktop: Send + Sync {
+    fn open_in_editor(&self, folder: &Path) -> Result<()>;
+    /// Hands a folder or an address to the system's own program for it.
+    fn open(&self, target: &std::ffi::OsStr) -> Result<()>;
+    fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>>;
+}
+
+pub struct Config {
+    /// The data folder, with links resolved. The caller holds its lock.
+    pub home: PathBuf,
+    /// A folder to open in place of the app that was open last.
+    pub folder: Option<PathBuf>,
+    pub environment: HashMap<String, String>,
+    pub desktop: Arc<dyn Desktop>,
+}
+
+/// Needs tokio's multi-threaded runtime, since it waits for the disk in place.
+pub struct Controller {
+    hub: Arc<Hub>,
+    apps: Apps,
+    models: Arc<Models>,
+    settings: Settings,
+    desktop: Arc<dyn Desktop>,
+}
+
+impl Controller {
+    pub fn start(Config { home, folder, environment, desktop }: Config) -> Result<Arc<Self>> {
+        block_in_place(|| {
+            let database = Database::open(&home.join("flect.db"))?;
+            let settings = Settings(database.clone());
+            let toolchain = Toolchain::new(Packages::new(home.join("cache")))?;
+            let secrets = Secrets::new(home.display().to_string());
+            let apps = Apps::start(home, database, toolchain, folder.as_deref(), settings.get()?)?;
+            let hub = Arc::clone(&apps.hub);
+            let models = Models::start(settings.clone(), secrets, environment, Arc::clone(&hub))?;
+            Ok(Arc::new(Self { hub, apps, models, settings, desktop }))
+        })
+    }
+
+    /// [`Self::dispatch`], for callers in Rust.
+    pub async fn ask<R: Request>(self: &Arc<Self>, caller: Caller, request: R) -> Result<R::Output> {
+        serde_json::from_value(self.dispatch(caller, request.into()).await?).or_fail("read a command's result")
+    }
+
+    /// [`Self::dispatch`], for a command that arrives as JSON.
+    pub async fn dispatch_json(self: &Arc<Self>, caller: Caller, command: serde_json::Value) -> Reply {
+        let malformed =
+            |error| Problem::invalid(format!("The command is not valid: {error}."), "Correct it and send it again.");
+        async { self.dispatch(caller, serde_json::from_value(command).map_err(malformed)?).await }.await.into()
+    }
+
+    pub fn subscribe(&self) -> Events {
+        self.hub.subscribe()
+    }
+
+    /// For what happens in the host, such as a menu choice.
+    pub fn announce(&self, event: Event) {
+        self.hub.send(event);
+    }
+
+    pub fn seat(&self, host: Host) -> Seat {
+        Seat::new(host, self.apps.stages())
+    }
+
+    /// Where the window's web engine may keep an app's IndexedDB.
+    pub fn browser_folder(&self, workspace: WorkspaceId) -> PathBuf {
+        self.apps.catalog.browser_folder(workspace)
+    }
+
+    /// Stops running turns and makes everything durable.
+    pub async fn shut_down(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        for app in self.apps.loaded() {
+            outcome = outcome.and(self.apps.close(&app).await);
+        }
+        outcome
+    }
+}

@@ -10,6 +10,9 @@ pub struct Package {
 // Defines `SHELL`, `CANVAS_RUNTIME` and `PACKAGES`.
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
+/// The shell's content security policy, before each host adds how the shell reaches it.
+pub const SHELL_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'";
+
 /// A file of the protected interface, by its path without a leading slash.
 pub fn shell_file(path: &str) -> Option<&'static [u8]> {
     SHELL.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes)

@@ -62,7 +62,6 @@ records! {
         pub favorites: Vec<String>,
     }
 
-    #[derive(Default)]
     pub struct ModelState {
         /// Whether Flect picks the model.
         pub auto: bool,

@@ -48,6 +48,30 @@ records! {
     }
 }
 
+impl AppState {
+    /// The state before anything about the workspace is known.
+    pub fn new(workspace: WorkspaceSummary, rail: Rail) -> Self {
+        Self {
+            workspaces: Vec::new(),
+            trash: Vec::new(),
+            workspace,
+            problem: None,
+            revision: RevisionId::default(),
+            history: HistoryState::default(),
+            canvas: CanvasState::default(),
+            conversation: ConversationState::default(),
+            model: ModelState { auto: true, active: None, searching: true },
+            rail,
+        }
+    }
+}
+
+impl Default for Rail {
+    fn default() -> Self {
+        Self { width: 400, collapsed: false }
+    }
+}
+
 unions! {
     pub enum Event {
         /// Sent first, and after every change.

@@ -11,6 +11,10 @@ pub trait Setting: Serialize + DeserializeOwned + Default {
     const NAME: &'static str;
 }
 
+impl Setting for flect_protocol::Rail {
+    const NAME: &'static str = "rail";
+}
+
 #[derive(Clone)]
 pub struct Settings(pub Database);
 

@@ -1,13 +1,15 @@
 //! The list of workspaces, and where each one's folder and history are.
 
 use std::{
+    collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Weak},
 };
 
 use flect_protocol::{Attempt, Problem, Result, Starter, WorkspaceId, WorkspaceSummary, limits::MAX_NAME_CHARS};
 use flect_store::Database;
+use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, Params};
 
 use crate::{Workspace, templates};
@@ -15,16 +17,17 @@ use crate::{Workspace, templates};
 const UNNAMED: &str = "New app";
 const NEXT_OPENED: &str = "(SELECT coalesce(max(opened), 0) + 1 FROM workspaces)";
 
-#[derive(Clone)]
 pub struct Catalog {
     home: PathBuf,
     database: Database,
+    /// A workspace is loaded once, however many hold it: two would each record the same save.
+    loaded: Mutex<HashMap<WorkspaceId, Weak<Workspace>>>,
 }
 
 impl Catalog {
     /// `home` is the data folder, with links resolved.
     pub fn new(home: PathBuf, database: Database) -> Self {
-        Self { home, database }
+        Self { home, database, loaded: Mutex::default() }
     }
 
     /// Most recently opened first.
@@ -50,8 +53,8 @@ impl Catalog {
         self.name_if_unnamed(workspace.id, name)
     }
 
-    /// Finds or adds the workspace for a folder of the person's own. Says whether it is new.
-    pub fn adopt(&self, path: &Path) -> Result<(WorkspaceId, bool)> {
+    /// Loads the workspace for a folder of the person's own, adding it if it is new.
+    pub fn load_folder(&self, path: &Path) -> Result<Arc<Workspace>> {
         let refuse =
             |why: &str| Problem::invalid(format!("{} {why}.", path.display()), "Choose the folder of one app.");
         let folder = path.canonicalize().map_err(|error| refuse(&format!("cannot be opened: {error}")))?;
@@ -60,18 +63,26 @@ impl Catalog {
             return Err(refuse("is not a folder"));
         }
         if let Some(known) = self.select("1", [])?.into_iter().find(|known| known.folder == text) {
-            return Ok((known.id, false));
+            return self.load(known.id);
         }
         if self.home.starts_with(&folder) || folder.starts_with(&self.home) {
             return Err(refuse("overlaps Flect's own data folder"));
         }
         let name = folder.file_name().map(|name| name.to_string_lossy());
-        Ok((self.insert(name.as_deref(), Some(text))?, true))
+        let id = self.insert(name.as_deref(), Some(text))?;
+        self.load(id).or_else(|problem| self.purge(id).and(Err(problem)))
     }
 
     /// Loads a workspace and follows its folder until the result is dropped.
     pub fn load(&self, id: WorkspaceId) -> Result<Arc<Workspace>> {
-        Workspace::open(id, PathBuf::from(self.get(id)?.folder), &self.history_folder(id), self.database.clone())
+        let mut loaded = self.loaded.lock();
+        if let Some(workspace) = loaded.get(&id).and_then(Weak::upgrade) {
+            return Ok(workspace);
+        }
+        let workspace =
+            Workspace::open(id, self.get(id)?.folder.into(), &self.history_folder(id), self.database.clone())?;
+        loaded.insert(id, Arc::downgrade(&workspace));
+        Ok(workspace)
     }
 
     pub fn mark_opened(&self, id: WorkspaceId) -> Result<()> {

@@ -127,6 +127,11 @@ impl Workspace {
         Ok(Some(Head { revision: good.number, tree: self.files.lock().tree_of(Some(&good))? }))
     }
 
+    /// The files of the revision that followed `revision`.
+    pub fn tree_after(&self, revision: RevisionId) -> Result<Tree> {
+        self.files.lock().tree_of(self.ledger.revision(RevisionId(revision.0 + 1))?.as_ref())
+    }
+
     pub(crate) fn start_with(&self, name: &str, tree: Tree) -> Result<()> {
         let reason = Reason::new(EntryKind::Start, format!("Started from {name}"));
         self.apply(&mut self.files.lock(), tree, &reason, None).map(drop)

@@ -1,0 +1,246 @@
+//! Which app is open. One that the person has left stays loaded until its turn has ended.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+};
+
+use flect_canvas::Stage;
+use flect_compiler::Toolchain;
+use flect_protocol::{
+    AppState, Caller, CreateWorkspace, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, WorkspaceId,
+    WorkspaceSummary,
+};
+use flect_store::{Conversations, Database};
+use flect_workspace::{Catalog, Workspace};
+use parking_lot::Mutex;
+use tokio::{
+    sync::watch,
+    task::{AbortHandle, block_in_place},
+};
+
+use crate::{chat::Chat, hub::Hub};
+
+pub(crate) struct App {
+    pub workspace: Arc<Workspace>,
+    pub stage: Stage,
+    pub chat: Chat,
+    /// The History entry that the running turn's edits join.
+    pub turn_entry: Mutex<Option<EntryId>>,
+    follower: AbortHandle,
+}
+
+impl App {
+    pub fn edit(&self, caller: Caller, request: &EditFiles) -> Result<RevisionId> {
+        let mut turn_entry = self.turn_entry.lock();
+        let in_turn = matches!(caller, Caller::Shaper(_));
+        let (revision, entry) = self.workspace.edit(request, turn_entry.filter(|_| in_turn))?;
+        if in_turn {
+            *turn_entry = Some(entry);
+        }
+        Ok(revision)
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        self.follower.abort();
+    }
+}
+
+pub(crate) struct Apps {
+    pub catalog: Catalog,
+    pub hub: Arc<Hub>,
+    loader: Loader,
+    /// Locked for the whole of a switch.
+    open: Mutex<Arc<App>>,
+    stages: watch::Sender<Stage>,
+}
+
+struct Loader {
+    conversations: Conversations,
+    toolchain: Arc<Toolchain>,
+    loaded: Mutex<HashMap<WorkspaceId, Weak<App>>>,
+}
+
+impl Apps {
+    pub fn start(
+        home: PathBuf,
+        database: Database,
+        toolchain: Arc<Toolchain>,
+        folder: Option<&Path>,
+        rail: Rail,
+    ) -> Result<Self> {
+        let catalog = Catalog::new(home, database.clone());
+        let workspace = match folder {
+            Some(folder) => catalog.load_folder(folder)?,
+            None => load_any(&catalog)?,
+        };
+        let hub = Arc::new(Hub::new(AppState::new(catalog.get(workspace.id)?, rail)));
+        let loader = Loader { conversations: Conversations(database), toolchain, loaded: Mutex::default() };
+        let app = loader.app(workspace, &hub)?;
+        let apps = Self {
+            catalog,
+            hub,
+            loader,
+            open: Mutex::new(Arc::clone(&app)),
+            stages: watch::Sender::new(app.stage.clone()),
+        };
+        apps.show(Arc::clone(&app.workspace))?;
+        Ok(apps)
+    }
+
+    pub fn open(&self) -> Arc<App> {
+        Arc::clone(&self.open.lock())
+    }
+
+    pub fn get(&self, id: WorkspaceId) -> Result<Arc<App>> {
+        let app = self.loader.loaded.lock().get(&id).and_then(Weak::upgrade);
+        app.ok_or_else(|| Problem::unavailable("The app has been closed.", "Open it again."))
+    }
+
+    pub fn loaded(&self) -> Vec<Arc<App>> {
+        self.loader.loaded.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn stages(&self) -> watch::Receiver<Stage> {
+        self.stages.subscribe()
+    }
+
+    pub fn create(&self, request: &CreateWorkspace) -> Result<WorkspaceSummary> {
+        let open = self.open();
+        let id = open.workspace.id;
+        let is_untouched = open.workspace.head().revision == RevisionId(0)
+            && open.chat.state().empty
+            && self.catalog.is_unnamed(id)?;
+        let workspace = match &request.name {
+            None if is_untouched => Arc::clone(&open.workspace),
+            name => self.catalog.load(self.catalog.create(name.as_deref())?)?,
+        };
+        if let Some(starter) = request.starter {
+            self.catalog.start_from(&workspace, starter)?;
+        }
+        self.show(workspace)
+    }
+
+    pub fn switch_to(&self, id: WorkspaceId) -> Result<WorkspaceSummary> {
+        self.show(self.catalog.load(id)?)
+    }
+
+    pub fn open_folder(&self, folder: &Path) -> Result<WorkspaceSummary> {
+        self.show(self.catalog.load_folder(folder)?)
+    }
+
+    pub async fn delete(&self, id: WorkspaceId) -> Result<()> {
+        if let Ok(app) = self.get(id) {
+            self.close(&app).await?;
+        }
+        self.change_catalog(|catalog| catalog.set_trashed(id, true))?;
+        if self.open().workspace.id == id {
+            block_in_place(|| self.show(load_any(&self.catalog)?))?;
+        }
+        Ok(())
+    }
+
+    pub fn purge(&self, id: WorkspaceId) -> Result<()> {
+        self.change_catalog(|catalog| {
+            if !catalog.list(true)?.iter().any(|trashed| trashed.id == id) {
+                return Err(Problem::rejected(
+                    "Only an app in the trash can be deleted for good.",
+                    "Move it to the trash first.",
+                ));
+            }
+            catalog.purge(id)
+        })
+    }
+
+    pub async fn new_conversation(&self, app: &App) -> Result<()> {
+        app.chat.stop().await;
+        block_in_place(|| app.chat.start_over(|| self.loader.conversations.start(app.workspace.id)))
+    }
+
+    /// Stops the app's turn and makes its state durable. Messages that were still queued join the draft.
+    pub async fn close(&self, app: &App) -> Result<()> {
+        let mut unsent = app.chat.stop().await;
+        block_in_place(|| {
+            let flushed = app.workspace.flush();
+            if !unsent.is_empty() {
+                unsent.push(self.catalog.draft(app.workspace.id)?);
+                self.catalog.save_draft(app.workspace.id, unsent.join("\n\n").trim_end())?;
+            }
+            flushed
+        })
+    }
+
+    pub fn change_catalog(&self, change: impl FnOnce(&Catalog) -> Result<()>) -> Result<()> {
+        block_in_place(|| {
+            change(&self.catalog)?;
+            let open = self.open.lock();
+            self.publish(&open).map(drop)
+        })
+    }
+
+    fn show(&self, workspace: Arc<Workspace>) -> Result<WorkspaceSummary> {
+        let mut open = self.open.lock();
+        let app = self.get(workspace.id).or_else(|_| self.loader.app(workspace, &self.hub))?;
+        self.catalog.mark_opened(app.workspace.id)?;
+        let summary = self.publish(&app)?;
+        if !Arc::ptr_eq(&open, &app) {
+            self.stages.send_replace(app.stage.clone());
+            *open = app;
+        }
+        Ok(summary)
+    }
+
+    fn publish(&self, app: &App) -> Result<WorkspaceSummary> {
+        let summary = self.catalog.get(app.workspace.id)?;
+        let lists = (self.catalog.list(false)?, self.catalog.list(true)?);
+        app.chat.with_state(|conversation| {
+            self.hub.update(|state| {
+                (state.workspaces, state.trash) = lists;
+                (state.workspace, state.conversation) = (summary.clone(), conversation);
+                describe(state, &app.workspace, &app.stage);
+            });
+        });
+        Ok(summary)
+    }
+}
+
+impl Loader {
+    fn app(&self, workspace: Arc<Workspace>, hub: &Arc<Hub>) -> Result<Arc<App>> {
+        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain));
+        let chat = Chat::open(workspace.id, self.conversations.current(workspace.id)?, Arc::clone(hub))?;
+        let follower = tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle();
+        let app = Arc::new(App { workspace, stage, chat, turn_entry: Mutex::default(), follower });
+        self.loaded.lock().insert(app.workspace.id, Arc::downgrade(&app));
+        Ok(app)
+    }
+}
+
+/// The app that was open last. One that cannot be loaded must not keep Flect from starting.
+fn load_any(catalog: &Catalog) -> Result<Arc<Workspace>> {
+    let loaded = catalog.list(false)?.into_iter().find_map(|summary| catalog.load(summary.id).ok());
+    loaded.map_or_else(|| catalog.load(catalog.create(None)?), Ok)
+}
+
+async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
+    let (mut history, mut data, mut canvas) = (workspace.status(), workspace.data.problem(), stage.status());
+    loop {
+        hub.update_for(workspace.id, |state| describe(state, &workspace, &stage));
+        tokio::select! {
+            Ok(()) = history.changed() => hub.send(Event::HistoryChanged),
+            Ok(()) = data.changed() => {}
+            Ok(()) = canvas.changed() => {}
+            else => return,
+        }
+    }
+}
+
+fn describe(state: &mut AppState, workspace: &Workspace, stage: &Stage) {
+    let status = workspace.status().borrow().clone();
+    state.revision = workspace.head().revision;
+    state.history = status.history;
+    state.problem = status.problem.or_else(|| workspace.data.problem().borrow().clone());
+    state.canvas = stage.status().borrow().canvas.clone();
+}

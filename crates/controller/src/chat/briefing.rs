@@ -1,0 +1,100 @@
+//! What the model is told before it starts, so that it spends no call on finding its way.
+
+use std::fmt::Write;
+
+use flect_agent::SHAPER_PROMPT;
+use flect_protocol::{
+    Diagnostic, File, Tree, WorkspacePath,
+    limits::{MAX_INSTRUCTION_BYTES, MAX_MATCH_CHARS, shorten},
+    redact,
+};
+use flect_workspace::{Head, reading, scaffold};
+
+use super::seen::Seen;
+use crate::apps::App;
+
+/// Up to this much source is cheaper to send along than to have the model ask for.
+const MAX_INCLUDED_BYTES: usize = 32 << 10;
+const MAX_LISTED: usize = 150;
+const SOURCE_ENDINGS: [&str; 6] = [".tsx", ".ts", ".jsx", ".js", ".css", ".html"];
+
+/// The same from turn to turn unless `AGENTS.md` changes, so that providers can cache it.
+pub(super) fn instructions(tree: &Tree) -> String {
+    let Some(file) = tree.get("AGENTS.md") else { return SHAPER_PROMPT.to_owned() };
+    let own = shorten(&redact(&file.text()), MAX_INSTRUCTION_BYTES);
+    format!(
+        "{SHAPER_PROMPT}\n# This app's own instructions\nFrom its AGENTS.md. Where they differ from the advice above, follow these.\n\n{own}"
+    )
+}
+
+/// What is new to the model in the workspace. Empty if nothing is.
+pub(super) fn workspace(app: &App, seen: &mut Seen) -> String {
+    let head = app.workspace.head();
+    let mut text = String::new();
+    let outdated: Vec<_> = seen.outdated(&head.tree).cloned().collect();
+    if !outdated.is_empty() {
+        let _ = writeln!(
+            text,
+            "Changed or removed since you last saw them, by an undo or in an editor: {}",
+            names(outdated.iter())
+        );
+    }
+    seen.forget_missing(&head.tree);
+
+    if !head.tree.keys().any(|path| is_source(path)) {
+        text.push_str("There is no app yet. With your first src/App.tsx, Flect adds these:\n");
+        let scaffold = scaffold().unwrap_or_default();
+        scaffold
+            .iter()
+            .filter(|(path, _)| is_source(path) && !path.contains("storage"))
+            .for_each(|(path, file)| include(&mut text, path, file));
+        text.push_str("src/lib/storage.ts exports useStored<T>(key, initial), which returns [value, setValue] as useState does.\n");
+    } else if !std::mem::replace(&mut seen.listed, true) && outdated.is_empty() {
+        let listed = reading::list(&head, None).map(|list| list.files).unwrap_or_default();
+        let _ = writeln!(text, "{} files: {}", head.tree.len(), names(listed.iter().map(|file| &file.path)));
+    }
+
+    let unseen: Vec<_> = head.tree.iter().filter(|(path, file)| is_source(path) && !seen.knows(path, file)).collect();
+    let changed = unseen.iter().copied().filter(|(path, _)| outdated.contains(path)).collect();
+    let fits = |files: &Vec<(&WorkspacePath, &File)>| {
+        files.iter().map(|(_, file)| file.bytes.len()).sum::<usize>() <= MAX_INCLUDED_BYTES
+    };
+    for (path, file) in [unseen, changed].into_iter().find(fits).unwrap_or_default() {
+        include(&mut text, path, file);
+        seen.read(path, file, 1, None);
+    }
+
+    if let Some(verdict) =
+        app.stage.status().borrow().verdict.as_ref().filter(|verdict| !verdict.diagnostics.is_empty())
+    {
+        let _ = writeln!(text, "The app now has these problems:\n{}", diagnostics(&head, &verdict.diagnostics));
+    }
+    if text.is_empty() { text } else { format!("<workspace>\n{text}</workspace>\n\n") }
+}
+
+/// Each with the line of source that it points at, which is often all that a repair needs.
+pub(super) fn diagnostics(head: &Head, diagnostics: &[Diagnostic]) -> serde_json::Value {
+    let with_source = |diagnostic: &Diagnostic| {
+        let mut value = serde_json::json!(diagnostic);
+        let (path, line) = (diagnostic.path.as_ref(), diagnostic.line.map(|line| line as usize));
+        if let Some(read) = path.filter(|_| line.is_some()).and_then(|path| reading::read(head, path, line, line).ok())
+        {
+            value["source"] = shorten(read.content.trim(), MAX_MATCH_CHARS).into();
+        }
+        value
+    };
+    diagnostics.iter().map(with_source).collect()
+}
+
+fn is_source(path: &str) -> bool {
+    SOURCE_ENDINGS.iter().any(|ending| path.ends_with(ending)) && !path.contains(".config.")
+}
+
+fn include(text: &mut String, path: &WorkspacePath, file: &File) {
+    let _ = writeln!(text, "<file path={:?}>\n{}\n</file>", path.as_str(), redact(file.text().trim_end()));
+}
+
+fn names<'a>(paths: impl ExactSizeIterator<Item = &'a WorkspacePath>) -> String {
+    let more = if paths.len() > MAX_LISTED { " and more" } else { "" };
+    paths.take(MAX_LISTED).map(WorkspacePath::as_str).collect::<Vec<_>>().join(", ") + more
+}

@@ -1,0 +1,248 @@
+//! One app's conversation: its messages, its queue, and whether a turn is running.
+
+mod briefing;
+mod seen;
+mod tools;
+mod turn;
+
+use std::sync::Arc;
+
+use flect_protocol::{
+    ActivityStatus, ConversationState, ErrorCode, Event, Message, MessageBody, MessageId, MessagePage, Problem,
+    QueuedMessage, Result, TokenUse, WorkspaceId, limits::MAX_QUEUED_MESSAGES,
+};
+use flect_store::Conversation;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use self::seen::Seen;
+use crate::hub::Hub;
+
+const THINKING: &str = "Thinking";
+
+/// What a turn leaves for the next one. It is stored, so new fields need defaults.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Notes {
+    seen: Seen,
+    last_turn: TokenUse,
+    total: TokenUse,
+    /// Still set at the next start if Flect was killed during a turn.
+    running: bool,
+}
+
+pub(crate) struct Chat {
+    workspace: WorkspaceId,
+    hub: Arc<Hub>,
+    inner: Mutex<Inner>,
+}
+
+struct Inner {
+    conversation: Conversation,
+    notes: Notes,
+    is_empty: bool,
+    running: Option<Running>,
+    queued: Vec<QueuedMessage>,
+    next_queued: u32,
+    /// The reply that is streaming, and its length as the shell counts it. It is stored when it ends.
+    reply: Option<(MessageId, String, usize)>,
+}
+
+struct Running {
+    doing: String,
+    cancel: CancellationToken,
+    ended: CancellationToken,
+}
+
+impl Chat {
+    pub fn open(workspace: WorkspaceId, conversation: Conversation, hub: Arc<Hub>) -> Result<Self> {
+        let (notes, is_empty) = (conversation.notes::<Notes>()?, conversation.page(None)?.messages.is_empty());
+        let was_killed = notes.running;
+        let inner =
+            Inner { conversation, notes, is_empty, running: None, queued: Vec::new(), next_queued: 1, reply: None };
+        let chat = Self { workspace, hub, inner: Mutex::new(inner) };
+        if was_killed {
+            let problem = Problem::new(
+                ErrorCode::Unavailable,
+                "Flect quit before this was finished.",
+                "What was changed until then is kept.",
+            );
+            chat.close_turn(Some(problem))?;
+        }
+        Ok(chat)
+    }
+
+    pub fn state(&self) -> ConversationState {
+        self.inner.lock().state()
+    }
+
+    /// No change to the conversation can slip in while `publish` runs.
+    pub fn with_state(&self, publish: impl FnOnce(ConversationState)) {
+        publish(self.inner.lock().state());
+    }
+
+    pub fn page(&self, before: Option<MessageId>) -> Result<MessagePage> {
+        let inner = self.inner.lock();
+        let mut page = inner.conversation.page(before)?;
+        if let Some((id, text, _)) = &inner.reply
+            && let Some(message) = page.messages.iter_mut().find(|message| message.id == *id)
+        {
+            message.body = MessageBody::Reply { text: text.clone() };
+        }
+        Ok(page)
+    }
+
+    /// Returns the queued messages once the turn has ended.
+    pub async fn stop(&self) -> Vec<String> {
+        let (queued, ended) = self.change(|inner| {
+            let ended = inner.running.as_ref().map(|running| {
+                running.cancel.cancel();
+                running.ended.clone()
+            });
+            (std::mem::take(&mut inner.queued), ended)
+        });
+        if let Some(ended) = ended {
+            ended.cancelled().await;
+        }
+        queued.into_iter().map(|message| message.text).collect()
+    }
+
+    pub fn unqueue(&self, id: u32) {
+        self.change(|inner| inner.queued.retain(|message| message.id != id));
+    }
+
+    pub fn start_over(&self, start: impl FnOnce() -> Result<Conversation>) -> Result<()> {
+        self.change(|inner| {
+            if inner.running.is_some() {
+                return Err(busy());
+            }
+            if !inner.is_empty {
+                (inner.conversation, inner.notes, inner.is_empty) = (start()?, Notes::default(), true);
+            }
+            Ok(())
+        })
+    }
+
+    /// Takes the conversation for a turn, or queues `text` behind the one that has it.
+    fn begin_or_queue(&self, text: Option<&str>) -> Result<Option<CancellationToken>> {
+        self.change(|inner| match (&inner.running, text) {
+            (None, _) => inner.begin(text, &self.hub).map(Some),
+            (Some(_), Some(text)) if inner.queued.len() < MAX_QUEUED_MESSAGES => {
+                inner.queued.push(QueuedMessage { id: inner.next_queued, text: text.to_owned() });
+                inner.next_queued += 1;
+                Ok(None)
+            }
+            (Some(_), _) => Err(busy()),
+        })
+    }
+
+    /// Lets go of the conversation, or takes it again for the next queued message.
+    fn begin_next(&self) -> Option<(String, CancellationToken)> {
+        self.change(|inner| {
+            inner.running.take()?.ended.cancel();
+            let text = inner.queued.first()?.text.clone();
+            let cancel = inner.begin(Some(&text), &self.hub).ok()?;
+            inner.queued.remove(0);
+            Some((text, cancel))
+        })
+    }
+
+    fn close_turn(&self, failure: Option<Problem>) -> Result<()> {
+        self.change(|inner| {
+            inner.end_reply()?;
+            let last = inner.conversation.page(None)?.messages.pop();
+            if let Some(mut message) = last
+                && let MessageBody::Activity { status: status @ ActivityStatus::Running, .. } = &mut message.body
+            {
+                *status = ActivityStatus::Failed;
+                inner.update(message, &self.hub)?;
+            }
+            if let Some(problem) = failure {
+                inner.add(MessageBody::Failure { problem }, &self.hub)?;
+            }
+            inner.notes.running = false;
+            inner.conversation.save_notes(&inner.notes)
+        })
+    }
+
+    fn set_doing(&self, doing: &str) {
+        self.change(|inner| inner.running.iter_mut().for_each(|running| doing.clone_into(&mut running.doing)));
+    }
+
+    fn stream(&self, text: &str) -> Result<()> {
+        let mut inner = self.inner.lock();
+        if inner.reply.is_none() {
+            let id = inner.add(MessageBody::Reply { text: String::new() }, &self.hub)?.id;
+            inner.reply = Some((id, String::new(), 0));
+        }
+        let conversation = inner.conversation.id;
+        if let Some((id, so_far, length)) = &mut inner.reply {
+            self.hub.send(Event::ReplyText { conversation, id: *id, offset: *length, text: text.to_owned() });
+            so_far.push_str(text);
+            *length += text.encode_utf16().count();
+        }
+        Ok(())
+    }
+
+    fn discard_streamed(&self) -> Result<()> {
+        let mut inner = self.inner.lock();
+        let Some((id, ..)) = inner.reply else { return Ok(()) };
+        inner.reply = Some((id, String::new(), 0));
+        inner.update(Message { id, body: MessageBody::Reply { text: String::new() } }, &self.hub)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Inner) -> T) -> T {
+        let mut inner = self.inner.lock();
+        let outcome = change(&mut inner);
+        self.hub.update_for(self.workspace, |state| state.conversation = inner.state());
+        outcome
+    }
+}
+
+impl Inner {
+    fn state(&self) -> ConversationState {
+        ConversationState {
+            id: self.conversation.id,
+            empty: self.is_empty,
+            working: self.running.as_ref().map(|running| running.doing.clone()),
+            queued: self.queued.clone(),
+            last_turn: self.notes.last_turn,
+            total: self.notes.total,
+        }
+    }
+
+    fn begin(&mut self, text: Option<&str>, hub: &Hub) -> Result<CancellationToken> {
+        (self.notes.running, self.notes.last_turn) = (true, TokenUse::default());
+        self.conversation.save_notes(&self.notes)?;
+        if let Some(text) = text {
+            self.add(MessageBody::User { text: text.to_owned() }, hub)?;
+        }
+        let cancel = CancellationToken::new();
+        self.running =
+            Some(Running { doing: THINKING.into(), cancel: cancel.clone(), ended: CancellationToken::new() });
+        Ok(cancel)
+    }
+
+    fn add(&mut self, body: MessageBody, hub: &Hub) -> Result<Message> {
+        let message = self.conversation.add_message(body)?;
+        self.is_empty = false;
+        hub.send(Event::Message { conversation: self.conversation.id, message: message.clone() });
+        Ok(message)
+    }
+
+    fn update(&self, message: Message, hub: &Hub) -> Result<()> {
+        self.conversation.update_message(&message)?;
+        hub.send(Event::Message { conversation: self.conversation.id, message });
+        Ok(())
+    }
+
+    fn end_reply(&mut self) -> Result<()> {
+        let Some((id, text, _)) = self.reply.take() else { return Ok(()) };
+        self.conversation.update_message(&Message { id, body: MessageBody::Reply { text } })
+    }
+}
+
+fn busy() -> Problem {
+    Problem::rejected("Flect is still working.", "Wait for it to finish, or stop it.")
+}

@@ -1,0 +1,268 @@
+//! Which providers are set up, what they offer, and which model the next turn uses.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use flect_agent::{Endpoint, PROVIDERS, ProviderInfo, info, list_models, split_model_id};
+use flect_protocol::{
+    Attempt, ConnectProvider, ErrorCode, Event, KeyNeed, KeySource, Model, ModelCatalog, ModelState, Problem, Provider,
+    ProviderState, Result,
+};
+use flect_store::{Secrets, Setting, Settings};
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use tokio::{sync::watch, task::block_in_place};
+
+use crate::hub::Hub;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Preferences {
+    /// `None` leaves the choice to Flect.
+    chosen: Option<String>,
+    favorites: Vec<String>,
+    /// By provider slug.
+    urls: BTreeMap<String, String>,
+    /// The providers with a key in the keyring. It is not asked about others, since asking can prompt the person.
+    keyed: BTreeSet<String>,
+}
+
+impl Setting for Preferences {
+    const NAME: &'static str = "models";
+}
+
+#[derive(Default)]
+struct Known {
+    preferences: Preferences,
+    /// A provider is absent until it has first been asked.
+    providers: HashMap<Provider, (ProviderState, Option<Endpoint>)>,
+}
+
+pub(crate) struct Models {
+    settings: Settings,
+    secrets: Secrets,
+    environment: HashMap<String, String>,
+    hub: Arc<Hub>,
+    known: watch::Sender<Known>,
+}
+
+impl Models {
+    /// Returns at once, and looks for providers meanwhile.
+    pub fn start(
+        settings: Settings,
+        secrets: Secrets,
+        environment: HashMap<String, String>,
+        hub: Arc<Hub>,
+    ) -> Result<Arc<Self>> {
+        let known = watch::Sender::new(Known { preferences: settings.get()?, ..Known::default() });
+        let models = Arc::new(Self { settings, secrets, environment, hub, known });
+        let searching = Arc::clone(&models);
+        tokio::spawn(async move { searching.list(true).await });
+        Ok(models)
+    }
+
+    pub async fn list(&self, refresh: bool) -> ModelCatalog {
+        if refresh {
+            join_all(PROVIDERS.iter().map(|provider| self.refresh(provider))).await;
+        }
+        let known = self.known.borrow();
+        let providers =
+            PROVIDERS.iter().filter_map(|provider| Some(known.providers.get(&provider.provider)?.0.clone()));
+        ModelCatalog { providers: providers.collect(), favorites: known.preferences.favorites.clone() }
+    }
+
+    /// Where to send the next turn, and the model's name there.
+    pub async fn active(&self) -> Result<(Endpoint, String)> {
+        let mut known = self.known.subscribe();
+        let known = known.wait_for(|known| known.active().is_ok()).await.or_fail("look for models")?;
+        let model = known.active().ok().flatten();
+        let found = model.and_then(|model| {
+            Some((known.providers.get(&model.provider)?.1.clone()?, split_model_id(&model.id)?.1.to_owned()))
+        });
+        found.ok_or_else(|| {
+            let set_up =
+                PROVIDERS.iter().find_map(|provider| known.providers.get(&provider.provider)?.0.problem.clone());
+            set_up.unwrap_or_else(|| {
+                Problem::new(ErrorCode::Unauthorized, "No model is connected.", "Connect one in Settings.")
+            })
+        })
+    }
+
+    pub fn select(&self, id: &str) -> Result<()> {
+        let is_offered =
+            self.known.borrow().providers.values().flat_map(|(state, _)| &state.models).any(|model| model.id == id);
+        if id != "auto" && !is_offered {
+            return Err(Problem::not_found(
+                format!("No connected provider offers {id}."),
+                "Choose a model from the list.",
+            ));
+        }
+        self.prefer(|preferences| preferences.chosen = is_offered.then(|| id.to_owned()))
+    }
+
+    pub fn favorite(&self, id: &str, favorite: bool) -> Result<()> {
+        self.prefer(|preferences| {
+            preferences.favorites.retain(|other| other != id);
+            preferences.favorites.extend(favorite.then(|| id.to_owned()));
+        })
+    }
+
+    pub async fn connect(&self, request: &ConnectProvider) -> Result<ProviderState> {
+        let provider = info(request.provider);
+        let given =
+            |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
+        let (new_key, url) = (given(&request.key), given(&request.url).or_else(|| self.url(provider)));
+        let key = new_key.clone().or_else(|| Some(self.key(provider)?.0));
+        let lacks =
+            |what: &str| Problem::invalid(format!("{} needs {what}.", provider.label), "Enter it, then connect.");
+        if key.is_none() && provider.key_need == KeyNeed::Required {
+            return Err(lacks("a key"));
+        }
+        let endpoint = Endpoint::new(provider.provider, &url.ok_or_else(|| lacks("an address"))?, key)?;
+        let models = list_models(&endpoint).await?;
+
+        let source = new_key.map(|key| block_in_place(|| self.secrets.set(provider.slug, &key)));
+        let usual = self.usual_url(provider).and_then(|url| Endpoint::new(provider.provider, &url, None).ok());
+        let is_stranded = {
+            let known = self.known.borrow();
+            matches!(known.active(), Ok(None))
+                && known.chosen().is_some_and(|(_, chosen, _)| chosen != provider.provider)
+        };
+        self.prefer(|preferences| {
+            preferences.keyed.extend(source.map(|_| provider.slug.to_owned()));
+            // Connecting a provider is how a person gets past a chosen model that has gone.
+            preferences.chosen.take_if(|_| is_stranded);
+            if usual.is_some_and(|usual| usual.url() == endpoint.url()) {
+                preferences.urls.remove(provider.slug);
+            } else {
+                preferences.urls.insert(provider.slug.into(), endpoint.url().to_string());
+            }
+        })?;
+        let state = ProviderState { models, ..self.describe(provider) };
+        self.change(|known| drop(known.providers.insert(provider.provider, (state.clone(), Some(endpoint)))));
+        Ok(state)
+    }
+
+    pub async fn disconnect(&self, provider: Provider) -> Result<()> {
+        let provider = info(provider);
+        if self.known.borrow().preferences.keyed.contains(provider.slug) {
+            block_in_place(|| self.secrets.remove(provider.slug)).or_fail("remove the key from the keyring")?;
+        }
+        self.prefer(|preferences| {
+            preferences.keyed.remove(provider.slug);
+            preferences.urls.remove(provider.slug);
+            preferences.chosen.take_if(|id| split_model_id(id).is_some_and(|(chosen, _)| chosen == provider.provider));
+        })?;
+        self.refresh(provider).await;
+        Ok(())
+    }
+
+    async fn refresh(&self, provider: &ProviderInfo) {
+        let setup = || (self.url(provider), self.key(provider).map(|(key, _)| key));
+        let (url, key) = setup();
+        let mut state = self.describe(provider);
+        let mut endpoint = None;
+        if let Some(url) = url.as_ref().filter(|_| key.is_some() || provider.key_need != KeyNeed::Required) {
+            let listed =
+                async { list_models(endpoint.insert(Endpoint::new(provider.provider, url, key.clone())?)).await };
+            match listed.await {
+                Ok(models) => state.models = models,
+                // That a local program is not running where it usually does is no problem: it may not be installed.
+                Err(_) if provider.key_need == KeyNeed::None && Some(url.as_str()) == provider.default_url => {
+                    endpoint = None
+                }
+                Err(problem) => state.problem = Some(problem),
+            }
+        }
+        // The person may have connected it meanwhile.
+        if setup() == (url, key) {
+            self.change(|known| drop(known.providers.insert(provider.provider, (state, endpoint))));
+        }
+    }
+
+    fn describe(&self, provider: &ProviderInfo) -> ProviderState {
+        ProviderState {
+            provider: provider.provider,
+            label: provider.label.into(),
+            key_need: provider.key_need,
+            key: self.key(provider).map(|(_, source)| source),
+            key_variable: provider
+                .key_variables
+                .iter()
+                .find(|name| self.variable(name).is_some())
+                .or(provider.key_variables.first())
+                .map(|name| (*name).into()),
+            help_url: provider.help_url.map(Into::into),
+            url: self.url(provider),
+            models: Vec::new(),
+            problem: None,
+        }
+    }
+
+    fn key(&self, provider: &ProviderInfo) -> Option<(String, KeySource)> {
+        let is_stored = self.known.borrow().preferences.keyed.contains(provider.slug);
+        let stored = is_stored.then(|| block_in_place(|| self.secrets.get(provider.slug))).flatten();
+        stored.or_else(|| {
+            Some((provider.key_variables.iter().find_map(|name| self.variable(name))?, KeySource::Environment))
+        })
+    }
+
+    fn url(&self, provider: &ProviderInfo) -> Option<String> {
+        self.known.borrow().preferences.urls.get(provider.slug).cloned().or_else(|| self.usual_url(provider))
+    }
+
+    fn usual_url(&self, provider: &ProviderInfo) -> Option<String> {
+        provider.url_variable.and_then(|name| self.variable(name)).or(provider.default_url.map(Into::into))
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.environment.get(name).filter(|value| !value.trim().is_empty()).cloned()
+    }
+
+    fn prefer(&self, change: impl FnOnce(&mut Preferences)) -> Result<()> {
+        let preferences = block_in_place(|| self.settings.update(change))?;
+        self.change(|known| known.preferences = preferences);
+        Ok(())
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Known)) {
+        self.known.send_modify(|known| {
+            change(known);
+            let active = known.active();
+            let auto = known.chosen().is_none();
+            self.hub.update(|state| {
+                state.model = ModelState { auto, searching: active.is_err(), active: active.ok().flatten() }
+            });
+        });
+        self.hub.send(Event::ModelsChanged);
+    }
+}
+
+/// A provider that would decide the matter has not answered yet.
+struct StillSearching;
+
+impl Known {
+    fn chosen(&self) -> Option<(&String, Provider, &str)> {
+        let id = self.preferences.chosen.as_ref()?;
+        split_model_id(id).map(|(provider, name)| (id, provider, name))
+    }
+
+    /// A chosen model is never swapped for another provider's: the person's words would go where they did not send them.
+    fn active(&self) -> Result<Option<Model>, StillSearching> {
+        if let Some((id, provider, name)) = self.chosen() {
+            let (state, endpoint) = self.providers.get(&provider).ok_or(StillSearching)?;
+            let listed = state.models.iter().find(|model| model.id == *id).cloned();
+            return Ok(endpoint
+                .as_ref()
+                .map(|_| listed.unwrap_or_else(|| Model { id: id.clone(), provider, label: name.into() })));
+        }
+        for provider in [Provider::Custom].into_iter().chain(PROVIDERS.iter().map(|provider| provider.provider)) {
+            if let Some(best) = self.providers.get(&provider).ok_or(StillSearching)?.0.models.first() {
+                return Ok(Some(best.clone()));
+            }
+        }
+        Ok(None)
+    }
+}

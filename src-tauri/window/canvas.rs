@@ -1,0 +1,187 @@
+//! The canvas in the window: a plain wry webview with its own web process and none of Tauri's IPC.
+//!
+//! Webviews belong to the main thread, so this state does too.
+
+use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc, time::Duration};
+
+use flect_canvas::{Canvas, Host};
+use flect_controller::Controller;
+use flect_protocol::{Attempt, Event, Result};
+use tauri::WebviewWindow;
+use tokio::net::TcpSocket;
+use wry::{
+    NewWindowResponse, PermissionKind, PermissionResponse, ProxyConfig, ProxyEndpoint, WebContext, WebViewBuilder,
+};
+
+use super::{cannot_open, platform};
+
+const SCHEME: &str = "flect-app";
+/// How long after a real click or key press the app may start a download or ask to open a link.
+const GESTURE_LIFE: Duration = Duration::from_secs(5);
+
+/// In CSS pixels, from the shell's top left corner.
+#[derive(Clone, Copy, serde::Deserialize)]
+pub struct Bounds {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Bounds {
+    /// Beyond the window's edge, at a usual size.
+    pub const PARKED: Self = Self { x: -10_000.0, y: 0.0, width: 880.0, height: 790.0 };
+}
+
+struct Frame {
+    window: WebviewWindow,
+    controller: Arc<Controller>,
+    surface: platform::Surface,
+    bounds: Option<Bounds>,
+    shown: Option<Shown>,
+    /// The canvas's proxy. It is bound so that nobody else can be, and never listens, so every connection fails.
+    dead_end: TcpSocket,
+}
+
+struct Shown {
+    name: String,
+    view: platform::View,
+    _context: WebContext,
+}
+
+thread_local! {
+    static FRAME: RefCell<Option<Frame>> = const { RefCell::new(None) };
+}
+
+fn with_frame(change: impl FnOnce(&mut Frame)) {
+    FRAME.with_borrow_mut(|frame| frame.as_mut().map(change));
+}
+
+pub fn install(window: &WebviewWindow, controller: Arc<Controller>) -> Result<()> {
+    let dead_end = TcpSocket::new_v4().or_fail("close the canvas to the network")?;
+    dead_end.bind((Ipv4Addr::LOCALHOST, 0).into()).or_fail("close the canvas to the network")?;
+    let mut seat = controller.seat(Host::Window);
+    let surface = platform::Surface::new(window).map_err(cannot_open)?;
+    FRAME.set(Some(Frame { window: window.clone(), controller, surface, bounds: None, shown: None, dead_end }));
+    let window = window.clone();
+    tokio::spawn(async move {
+        loop {
+            let canvas = seat.next().await;
+            let _ = window.run_on_main_thread(move || with_frame(|frame| frame.show(canvas)));
+        }
+    });
+    Ok(())
+}
+
+pub fn place(bounds: Option<Bounds>) {
+    with_frame(|frame| {
+        frame.bounds = bounds;
+        frame.arrange();
+    });
+}
+
+pub fn focus() {
+    with_frame(|frame| frame.shown.iter().for_each(|shown| drop(shown.view.webview.focus())));
+}
+
+/// Ends the canvas's process, which would outlive Flect if it were stuck in a loop.
+pub fn close() {
+    FRAME.take();
+}
+
+impl Frame {
+    fn show(&mut self, canvas: Option<Arc<Canvas>>) {
+        self.shown = None;
+        match canvas.map(|canvas| self.open(&canvas)).transpose() {
+            Ok(shown) => self.shown = shown,
+            Err(problem) => self.controller.announce(Event::Notice { text: problem.to_string() }),
+        }
+        self.arrange();
+    }
+
+    fn arrange(&self) {
+        self.surface.place(self.shown.as_ref().map(|shown| &shown.view), self.bounds);
+    }
+
+    fn open(&self, canvas: &Arc<Canvas>) -> Result<Shown> {
+        let host = canvas.workspace.map_or_else(|| canvas.name.clone(), |workspace| format!("app-{workspace}"));
+        let origin = format!("{SCHEME}://{host}.localhost");
+        let folder = canvas.workspace.map(|workspace| self.controller.browser_folder(workspace));
+        let mut context = WebContext::new(folder.clone());
+        let port = self.dead_end.local_addr().or_fail("close the canvas to the network")?.port();
+        let (link, mut outgoing) = canvas.link();
+        let gestures = platform::Gestures::default();
+
+        let builder = WebViewBuilder::new_with_web_context(&mut context)
+            .with_url(format!("{origin}{}", canvas.route))
+            .with_incognito(folder.is_none())
+            .with_focused(false)
+            .with_accept_first_mouse(true)
+            .with_proxy_config(ProxyConfig::Http(ProxyEndpoint {
+                host: Ipv4Addr::LOCALHOST.to_string(),
+                port: port.to_string(),
+            }))
+            .with_asynchronous_custom_protocol(SCHEME.into(), {
+                let canvas = Arc::clone(canvas);
+                move |_, request, responder| {
+                    let canvas = Arc::clone(&canvas);
+                    tauri::async_runtime::spawn(async move {
+                        let response = canvas.respond(request.uri(), request.headers()).await;
+                        responder.respond(response.map(|body| Cow::Owned(body.into())));
+                    });
+                }
+            })
+            .with_ipc_handler(move |message| link.receive(message.into_body()))
+            .with_navigation_handler({
+                let (canvas, gestures, own) = (Arc::clone(canvas), gestures.clone(), format!("{origin}/"));
+                move |url| {
+                    let stays = [own.as_str(), "blob:", "data:", "about:"].iter().any(|start| url.starts_with(start));
+                    if !stays && gestures.within(GESTURE_LIFE) {
+                        canvas.tried_to_open(url);
+                    }
+                    stays
+                }
+            })
+            .with_new_window_req_handler(|_, _| NewWindowResponse::Deny)
+            .with_permission_handler(|kind| {
+                if kind == PermissionKind::PointerLock { PermissionResponse::Allow } else { PermissionResponse::Deny }
+            })
+            .with_download_started_handler({
+                let (controller, gestures) = (Arc::clone(&self.controller), gestures.clone());
+                move |_, destination| gestures.spend(GESTURE_LIFE) && save_as(&controller, destination)
+            });
+        let view = self.surface.build(builder, canvas, folder.as_deref(), gestures).map_err(cannot_open)?;
+
+        let (window, name) = (self.window.clone(), canvas.name.clone());
+        tauri::async_runtime::spawn(async move {
+            while let Some(message) = outgoing.recv().await {
+                let name = name.clone();
+                let _ = window.run_on_main_thread(move || with_frame(|frame| frame.tell(&name, &message)));
+            }
+        });
+        Ok(Shown { name: canvas.name.clone(), view, _context: context })
+    }
+
+    fn tell(&self, name: &str, json: &str) {
+        if let Some(shown) = self.shown.as_ref().filter(|shown| shown.name == name) {
+            let _ = shown.view.webview.evaluate_script(&format!("void __flect.receive({json})"));
+        }
+    }
+}
+
+/// Points a download at a free name in the Downloads folder.
+fn save_as(controller: &Controller, destination: &mut std::path::PathBuf) -> bool {
+    let Some(folder) = dirs::download_dir().or_else(|| Some(dirs::home_dir()?.join("Downloads"))) else { return false };
+    let suggested = destination.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').to_owned();
+    let (stem, extension) = suggested.split_at(suggested.rfind('.').unwrap_or(suggested.len()));
+    let mut names =
+        std::iter::once(suggested.clone()).chain((2..1000).map(|number| format!("{stem} ({number}){extension}")));
+    let Some(name) =
+        names.find(|name| !folder.join(name).exists()).filter(|_| std::fs::create_dir_all(&folder).is_ok())
+    else {
+        return false;
+    };
+    *destination = folder.join(&name);
+    controller.announce(Event::Notice { text: format!("Saving {name} to Downloads.") });
+    true
+}

@@ -1,0 +1,117 @@
+//! Lays the canvas over the shell with GTK.
+
+use std::{
+    cell::Cell,
+    error::Error,
+    path::Path,
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use flect_canvas::Canvas;
+use flect_protocol::Result;
+use gtk::{gdk::EventType, glib::Propagation, prelude::*};
+use webkit2gtk::{SettingsExt, WebProcessTerminationReason, WebViewExt};
+use wry::{WebView, WebViewBuilder, WebViewBuilderExtUnix, WebViewExtUnix};
+
+use super::{cannot_open, canvas::Bounds};
+
+/// GTK ends the process when it finds none.
+pub fn require_display() -> Result<()> {
+    let has_display =
+        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+    if has_display { Ok(()) } else { Err(cannot_open("there is no display")) }
+}
+
+/// When the person last clicked or typed in the canvas, as GTK saw it. The page cannot fake this.
+#[derive(Clone, Default)]
+pub struct Gestures(Rc<Cell<Option<Instant>>>);
+
+impl Gestures {
+    pub fn within(&self, time: Duration) -> bool {
+        self.0.get().is_some_and(|last| last.elapsed() < time)
+    }
+
+    /// Like [`Self::within`], but each gesture counts once.
+    pub fn spend(&self, time: Duration) -> bool {
+        self.0.take().is_some_and(|last| last.elapsed() < time)
+    }
+}
+
+pub struct View {
+    pub webview: WebView,
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        self.webview.webview().terminate_web_process();
+    }
+}
+
+pub struct Surface {
+    shell: gtk::Widget,
+    holder: gtk::Box,
+    area: Rc<Cell<gtk::Rectangle>>,
+}
+
+impl Surface {
+    pub fn new(window: &tauri::WebviewWindow) -> Result<Self, Box<dyn Error>> {
+        let column = window.default_vbox()?;
+        let shell =
+            column.children().into_iter().find(|child| child.is::<webkit2gtk::WebView>()).ok_or("it has no webview")?;
+        let (overlay, holder) = (gtk::Overlay::new(), gtk::Box::new(gtk::Orientation::Vertical, 0));
+        column.remove(&shell);
+        overlay.add(&shell);
+        overlay.add_overlay(&holder);
+        column.pack_start(&overlay, true, true, 0);
+        let area = Rc::new(Cell::new(gtk::Rectangle::new(0, 0, 1, 1)));
+        let position = Rc::clone(&area);
+        overlay.connect_get_child_position(move |_, _| Some(position.get()));
+        overlay.show_all();
+        shell.grab_focus();
+        Ok(Self { shell, holder, area })
+    }
+
+    pub fn build(
+        &self,
+        builder: WebViewBuilder,
+        canvas: &Arc<Canvas>,
+        _folder: Option<&Path>,
+        gestures: Gestures,
+    ) -> wry::Result<View> {
+        let webview = builder.build_gtk(&self.holder)?;
+        let widget = webview.webview();
+        if let Some(settings) = WebViewExt::settings(&widget) {
+            settings.set_enable_webrtc(false);
+            // A page that came back from this cache would run an old build.
+            settings.set_enable_page_cache(false);
+        }
+        widget.connect_event(move |_, event| {
+            if matches!(event.event_type(), EventType::ButtonRelease | EventType::KeyPress | EventType::TouchEnd) {
+                gestures.0.set(Some(Instant::now()));
+            }
+            Propagation::Proceed
+        });
+        let canvas = Arc::clone(canvas);
+        widget.connect_web_process_terminated(move |_, reason| {
+            if reason != WebProcessTerminationReason::TerminatedByApi {
+                canvas.crashed();
+            }
+        });
+        Ok(View { webview })
+    }
+
+    /// Out of sight the canvas is parked beyond the window's edge, not hidden, so that its page keeps running.
+    pub fn place(&self, view: Option<&View>, bounds: Option<Bounds>) {
+        let Bounds { x, y, width, height } = view.and(bounds).unwrap_or(Bounds::PARKED);
+        let [x, y, width, height] = [x, y, width.max(1.0), height.max(1.0)].map(|length| length.round() as i32);
+        self.area.set(gtk::Rectangle::new(x, y, width, height));
+        self.holder.set_sensitive(bounds.is_some());
+        self.holder.queue_resize();
+        // The focus must not be left on a canvas that has gone.
+        if self.shell.toplevel().and_downcast::<gtk::Window>().is_some_and(|window| window.focused_widget().is_none()) {
+            self.shell.grab_focus();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Lays the canvas over the shell as a child view.
+
+mod dialogs;
+
+use std::{
+    cell::Cell,
+    error::Error,
+    path::Path,
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use flect_canvas::Canvas;
+use flect_protocol::Result;
+use objc2::{MainThreadOnly, rc::Retained, runtime::ProtocolObject};
+use objc2_core_graphics::{CGEventSource, CGEventSourceStateID, CGEventType};
+use wry::{
+    BackgroundThrottlingPolicy, Rect, WebView, WebViewBuilder, WebViewBuilderExtDarwin, WebViewExtMacOS,
+    dpi::{LogicalPosition, LogicalSize},
+};
+
+use super::canvas::Bounds;
+
+/// A Mac always has one.
+pub fn require_display() -> Result<()> {
+    Ok(())
+}
+
+/// When the person last clicked or typed while Flect was in front, as the system saw it. The page cannot fake this.
+#[derive(Clone, Default)]
+pub struct Gestures {
+    spent: Rc<Cell<Option<Instant>>>,
+}
+
+impl Gestures {
+    pub fn within(&self, time: Duration) -> bool {
+        let since =
+            |kind| CGEventSource::seconds_since_last_event_type(CGEventSourceStateID::CombinedSessionState, kind);
+        objc2_app_kit::NSRunningApplication::currentApplication().isActive()
+            && since(CGEventType::LeftMouseUp).min(since(CGEventType::KeyDown)) < time.as_secs_f64()
+    }
+
+    /// Like [`Self::within`], but each gesture counts once.
+    pub fn spend(&self, time: Duration) -> bool {
+        let is_fresh = self.within(self.spent.get().map_or(time, |spent| spent.elapsed().min(time)));
+        if is_fresh {
+            self.spent.set(Some(Instant::now()));
+        }
+        is_fresh
+    }
+}
+
+pub struct View {
+    pub webview: WebView,
+    /// The webview holds its delegate weakly.
+    _dialogs: Retained<dialogs::Dialogs>,
+}
+
+pub struct Surface {
+    window: tauri::WebviewWindow,
+}
+
+impl Surface {
+    pub fn new(window: &tauri::WebviewWindow) -> Result<Self, Box<dyn Error>> {
+        Ok(Self { window: window.clone() })
+    }
+
+    pub fn build(
+        &self,
+        builder: WebViewBuilder,
+        canvas: &Arc<Canvas>,
+        folder: Option<&Path>,
+        _gestures: Gestures,
+    ) -> wry::Result<View> {
+        let canvas = Arc::clone(canvas);
+        let mut builder = builder
+            .with_background_throttling(BackgroundThrottlingPolicy::Disabled)
+            .with_allow_link_preview(false)
+            .with_on_web_content_process_terminate_handler(move || canvas.crashed());
+        // WebKit chooses where a store goes, so the folder only names it.
+        if let Some(folder) = folder {
+            builder = builder.with_data_store_identifier(
+                xxhash_rust::xxh3::xxh3_128(folder.as_os_str().as_encoded_bytes()).to_be_bytes(),
+            );
+        }
+        let webview = builder.build_as_child(&self.window)?;
+        let native = webview.webview();
+        let dialogs = dialogs::Dialogs::new(native.mtm());
+        // SAFETY: this is the main thread, and `View` keeps the delegate alive as long as the webview.
+        unsafe { native.setUIDelegate(Some(ProtocolObject::from_ref(&*dialogs))) };
+        Ok(View { webview, _dialogs: dialogs })
+    }
+
+    /// Out of sight the canvas is parked beyond the window's edge, not hidden, so that its page keeps running.
+    pub fn place(&self, view: Option<&View>, bounds: Option<Bounds>) {
+        let Some(View { webview, .. }) = view else { return };
+        let Bounds { x, y, width, height } = bounds.unwrap_or(Bounds::PARKED);
+        // The shell's page starts below the title bar, where the content view may not.
+        let window = webview.ns_window();
+        let inset = window
+            .contentView()
+            .map_or(0.0, |content| content.frame().size.height - window.contentLayoutRect().size.height);
+        let _ = webview.set_bounds(Rect {
+            position: LogicalPosition::new(x, y + inset).into(),
+            size: LogicalSize::new(width, height).into(),
+        });
+    }
+}
