@@ -26,6 +26,18 @@ export interface Api {
   "file.search": { input: SearchFiles; output: SearchResult };
   "file.edit": { input: EditFiles; output: Verdict };
   "diagnostics.read": { input: ReadDiagnostics; output: Verdict };
+  "check.run": { input: RunCheck; output: CheckResult };
+  "canvas.snapshot": { input: ReadSnapshot; output: Snapshot };
+  "canvas.element": { input: ReadElement; output: Element };
+  "canvas.screenshot": { input: TakeScreenshot; output: Screenshot };
+  "action.list": { input: ListActions; output: Actions };
+  "action.invoke": { input: InvokeAction; output: ActionResult };
+  "canvas.pick": { input: PickElement; output: Element | null };
+  "canvas.editText": { input: EditText; output: Verdict | null };
+  "canvas.cancel": { input: CancelPointing; output: null };
+  "safe.enter": { input: EnterSafeMode; output: null };
+  "safe.leave": { input: LeaveSafeMode; output: null };
+  "safe.restore": { input: RestoreLastGood; output: Verdict };
   "canvas.reload": { input: ReloadCanvas; output: null };
   "canvas.dismissLink": { input: DismissLink; output: null };
   "conversation.read": { input: ReadConversation; output: MessagePage };
@@ -43,6 +55,22 @@ export interface Api {
   "provider.disconnect": { input: DisconnectProvider; output: null };
 }
 
+export type ActionResult = { revision: RevisionId, 
+/**
+ * The dialogs that the app opened on the copy, where each is accepted.
+ */
+dialogs: Array<string>, 
+/**
+ * What went wrong because of the action.
+ */
+diagnostics: Array<Diagnostic>, 
+/**
+ * The page afterwards. Absent if the app had to start again.
+ */
+page: Outline | null, };
+
+export type Actions = { revision: RevisionId, actions: Array<Node>, omitted: number, };
+
 export type ActivityStatus = "running" | "done" | "failed";
 
 export type AppState = { 
@@ -59,6 +87,12 @@ workspace: WorkspaceSummary,
  */
 problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, };
 
+export type Attachment = { image: Image, 
+/**
+ * A small copy, for the conversation.
+ */
+thumbnail: Image, };
+
 export type Bookmark = { entry: EntryId, bookmarked: boolean, };
 
 /**
@@ -70,11 +104,20 @@ export type Boot = { build: number, styles: Array<[string, string]>, data: Array
  */
 lastingOrigin: boolean, 
 /**
+ * Whether it is out of the person's sight, so that nobody could answer a dialog.
+ */
+hidden: boolean, 
+/**
  * The view that the previous page left, to be put back.
  */
 view: string | null, };
 
-export type CanvasPhase = "empty" | "loading" | "live" | "lastGood" | "broken" | "failed";
+/**
+ * Ends a pick or a text edit.
+ */
+export type CancelPointing = Record<symbol, never>;
+
+export type CanvasPhase = "empty" | "loading" | "live" | "lastGood" | "broken" | "failed" | "safe";
 
 export type CanvasState = { phase: CanvasPhase, 
 /**
@@ -84,9 +127,21 @@ diagnostics: Array<Diagnostic>, preview: Preview | null,
 /**
  * An outside address that the app asked to open, until the person answers.
  */
-link: string | null, };
+link: string | null, 
+/**
+ * Why safe mode is on, in plain words.
+ */
+safe: string | null, };
 
 export type ChangeKind = "added" | "modified" | "removed";
+
+export type Check = "build" | "types" | "test" | "health";
+
+export type CheckResult = { revision: RevisionId, 
+/**
+ * Such as "12 tests passed, 1 failed".
+ */
+summary: string, diagnostics: Array<Diagnostic>, omitted: number, };
 
 /**
  * Shows the system's folder picker. Only the window has one.
@@ -131,7 +186,7 @@ export type Diagnostic = { kind: DiagnosticKind, severity: Severity, message: st
  */
 line: number | null, column: number | null, };
 
-export type DiagnosticKind = "compile" | "link" | "exception" | "rejection" | "resource" | "blank" | "hang";
+export type DiagnosticKind = "compile" | "link" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "blank" | "hang";
 
 /**
  * Forgets the stored key and address.
@@ -187,15 +242,47 @@ revision: RevisionId,
  */
 summary: string, edits: Array<Edit>, };
 
+/**
+ * Lets the person retype an element's static text where it stands, and saves that to the source.
+ */
+export type EditText = { node: string, };
+
+export type Element = { revision: RevisionId, node: Node, 
+/**
+ * A few words by which the person knows it.
+ */
+label: string, tag: string, classes: string, 
+/**
+ * The text directly inside it.
+ */
+text: string, 
+/**
+ * Whether that text is written out in the source, and so can be edited in place.
+ */
+textIsStatic: boolean, 
+/**
+ * Where each component around it is used, innermost first.
+ */
+owners: Array<string>, box: Rectangle, 
+/**
+ * Its computed styles, without those that are at their defaults.
+ */
+styles: { [key in string]: string }, route: string, viewport: Viewport, };
+
+/**
+ * Stops all of the app's code.
+ */
+export type EnterSafeMode = Record<symbol, never>;
+
 export type EntryChanges = { files: Array<FileChange>, omitted: number, };
 
 export type EntryId = number;
 
 export type EntryKind = "start" | "turn" | "outside" | "undo" | "redo" | "restore";
 
-export type ErrorCode = "invalid" | "notFound" | "unauthorized" | "conflict" | "rejected" | "unavailable" | "unsupported" | "cancelled" | "internal";
+export type ErrorCode = "invalid" | "notFound" | "unauthorized" | "conflict" | "rejected" | "unavailable" | "unsupported" | "cancelled" | "timedOut" | "internal";
 
-export type Event = { "type": "state", state: AppState, } | { "type": "message", conversation: ConversationId, message: Message, } | { "type": "replyText", conversation: ConversationId, id: MessageId, offset: number, text: string, } | { "type": "historyChanged" } | { "type": "modelsChanged" } | { "type": "canvasAddress", url: string | null, } | { "type": "notice", text: string, } | { "type": "menu", item: MenuItem, };
+export type Event = { "type": "state", state: AppState, } | { "type": "message", conversation: ConversationId, message: Message, } | { "type": "replyText", conversation: ConversationId, id: MessageId, offset: number, text: string, } | { "type": "historyChanged" } | { "type": "modelsChanged" } | { "type": "canvasAddress", url: string | null, hiddenUrl: string | null, } | { "type": "notice", text: string, } | { "type": "menu", item: MenuItem, };
 
 export type FavoriteModel = { id: string, favorite: boolean, };
 
@@ -217,13 +304,22 @@ content: string,
  */
 next: number | null, };
 
+/**
+ * A fault in the page's health.
+ */
+export type Finding = { error: PageError, 
+/**
+ * How many more elements from the same source have it.
+ */
+repeats: number, };
+
 export type Frame = { 
 /**
  * A module's id, or the URL path of a file that is served as it is.
  */
 script: string, line: number, column: number, };
 
-export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" };
+export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
 
 export type HistoryEntry = { id: EntryId, kind: EntryKind, title: string, 
 /**
@@ -268,9 +364,40 @@ removed: Array<string>,
  */
 styles: Array<[string, string]>, };
 
+export type Image = { 
+/**
+ * `image/png`, `image/jpeg`, `image/webp` or `image/gif`.
+ */
+mediaType: string, base64: string, };
+
+/**
+ * Clicks a control or, given `value`, types into it or chooses from it. Then presses `key`, if given.
+ */
+export type InvokeAction = { 
+/**
+ * A node's id, or the exact name of one control.
+ */
+id: string, value?: string, 
+/**
+ * Such as Enter, Escape, ArrowDown or Control+k.
+ */
+key?: string, 
+/**
+ * The revision that was showing when the control was seen.
+ */
+revision?: RevisionId, 
+/**
+ * Act on a hidden copy of the app, with a copy of its data.
+ */
+copy?: boolean, };
+
 export type KeyNeed = "required" | "optional" | "none";
 
 export type KeySource = "keyring" | "environment" | "memory";
+
+export type LeaveSafeMode = Record<symbol, never>;
+
+export type ListActions = { copy?: boolean, };
 
 export type ListFiles = { 
 /**
@@ -287,11 +414,15 @@ export type ListModels = { refresh?: boolean, };
 
 export type ListedFile = { path: WorkspacePath, bytes: number, };
 
-export type MenuItem = "newApp" | "openFolder" | "settings" | "history" | "toggleRail" | "focusMessage";
+export type MenuItem = "newApp" | "openFolder" | "settings" | "history" | "toggleRail" | "focusMessage" | "pickElement";
 
 export type Message = { id: MessageId, body: MessageBody, };
 
-export type MessageBody = { "type": "user", text: string, } | { "type": "reply", text: string, } | { "type": "activity", label: string, status: ActivityStatus, files: Array<WorkspacePath>, diagnostics: Array<Diagnostic>, } | { "type": "failure", problem: Problem, };
+export type MessageBody = { "type": "user", text: string, element: string | null, thumbnails: Array<Image>, } | { "type": "reply", text: string, } | { "type": "activity", label: string, status: ActivityStatus, files: Array<WorkspacePath>, diagnostics: Array<Diagnostic>, } | { "type": "failure", problem: Problem, 
+/**
+ * What the turn changed until then. Undoing this entry discards it.
+ */
+entry: EntryId | null, };
 
 /**
  * Rises through a conversation.
@@ -337,6 +468,39 @@ searching: boolean, };
 export type NewConversation = Record<symbol, never>;
 
 /**
+ * One thing on the page that a person would notice.
+ */
+export type Node = { 
+/**
+ * The same for as long as the element is on the page.
+ */
+id: string, 
+/**
+ * How many listed nodes it lies within.
+ */
+depth: number, 
+/**
+ * Its ARIA role, or `text`, or `folded` for a run of similar rows. Start from such a node to see them.
+ */
+role: string, name?: string, 
+/**
+ * Never a password's.
+ */
+value?: string, 
+/**
+ * Words such as `checked`, `disabled` and `offscreen`.
+ */
+states?: string, 
+/**
+ * `path:line:column` of the app's code that drew it.
+ */
+source?: string, 
+/**
+ * If it is the outermost element of a component, where that component is used.
+ */
+usedAt?: string, };
+
+/**
  * Opens a folder in place, and changes nothing in it.
  */
 export type OpenFolder = { path: string, };
@@ -351,13 +515,43 @@ export type OpenLink = { url: string, };
 export type OpenWorkspace = { id: WorkspaceId, };
 
 /**
+ * The page's own account of itself.
+ */
+export type Outline = { route: string, viewport: Viewport, 
+/**
+ * The id of the node with the keyboard's focus.
+ */
+focus: string | null, 
+/**
+ * The id of the node that the person last pointed at.
+ */
+picked: string | null, 
+/**
+ * The text that is selected.
+ */
+selection: string | null, 
+/**
+ * In the order of the page.
+ */
+nodes: Array<Node>, 
+/**
+ * How many nodes did not fit, besides folded rows. Start from a node to see more of it.
+ */
+omitted: number, };
+
+/**
  * An error as the page saw it. Like everything from the canvas, it is untrusted.
  */
-export type PageError = { kind: DiagnosticKind, message: string, 
+export type PageError = { kind: DiagnosticKind, severity: Severity, message: string, 
 /**
  * Innermost first.
  */
 frames: Array<Frame>, };
+
+/**
+ * Lets the person point at an element, and waits until they have chosen or given up.
+ */
+export type PickElement = Record<symbol, never>;
 
 /**
  * A History entry shown on a copy of the app's data.
@@ -408,6 +602,11 @@ problem: Problem | null, };
  */
 export type PurgeWorkspace = { id: WorkspaceId, };
 
+/**
+ * What Flect can ask of a page. The code that answers is loaded on first use.
+ */
+export type Question = { "type": "outline", node: string | null, onlyActions: boolean, } | { "type": "element", target: string, } | { "type": "act", id: string, value: string | null, key: string | null, } | { "type": "texts" } | { "type": "cover", texts: Array<number>, } | { "type": "draw" } | { "type": "health" } | { "type": "pick" } | { "type": "editText", node: string, } | { "type": "runTests" };
+
 export type QueuedMessage = { id: number, text: string, };
 
 export type Rail = { width: number, collapsed: boolean, };
@@ -420,6 +619,12 @@ export type ReadDiagnostics = Record<symbol, never>;
 
 export type ReadDraft = { workspace: WorkspaceId, };
 
+export type ReadElement = { 
+/**
+ * A node's id, or a CSS selector.
+ */
+target: string, copy?: boolean, };
+
 export type ReadFile = { path: WorkspacePath, 
 /**
  * The first line to read, counted from 1.
@@ -430,12 +635,27 @@ from?: number,
  */
 to?: number, };
 
+export type ReadSnapshot = { 
+/**
+ * A node to start from, such as one that stands for folded rows.
+ */
+node?: string, 
+/**
+ * Look at the hidden copy of the app, and not at the one that the person sees.
+ */
+copy?: boolean, };
+
 export type ReadState = Record<symbol, never>;
 
 /**
  * Takes an app back out of the trash.
  */
 export type RecoverWorkspace = { id: WorkspaceId, };
+
+/**
+ * In CSS pixels, from the viewport's top left corner.
+ */
+export type Rectangle = { x: number, y: number, width: number, height: number, };
 
 export type Redo = Record<symbol, never>;
 
@@ -454,6 +674,11 @@ export type Reply = { "ok": unknown } | { "error": Problem };
 export type Restore = { entry: EntryId, data: boolean, };
 
 /**
+ * Brings back the last revision that worked, as a new one, and leaves safe mode.
+ */
+export type RestoreLastGood = Record<symbol, never>;
+
+/**
  * Runs the last turn again after a failure.
  */
 export type RetryTurn = Record<symbol, never>;
@@ -467,7 +692,16 @@ export type RevisionId = number;
 
 export type RevisionStatus = "live" | "built" | "broken";
 
+export type RunCheck = { 
+/**
+ * `build` compiles. `types` runs TypeScript. `test` runs the app's *.test.ts(x) files with the Vitest API.
+ * `health` looks at the running page for overflow, unnamed controls and low contrast.
+ */
+check: Check, };
+
 export type SaveDraft = { workspace: WorkspaceId, text: string, };
+
+export type Screenshot = { revision: RevisionId, image: Image, };
 
 export type SearchFiles = { 
 /**
@@ -487,11 +721,33 @@ export type SelectModel = { id: string, };
 /**
  * Starts a turn, or queues the message behind the running one. It clears the draft.
  */
-export type SendMessage = { text: string, };
+export type SendMessage = { text: string, element?: Element, images?: Array<Attachment>, };
 
 export type SetRail = { width?: number, collapsed?: boolean, };
 
 export type Severity = "error" | "warning";
+
+export type Snapshot = { revision: RevisionId, route: string, viewport: Viewport, 
+/**
+ * The id of the node with the keyboard's focus.
+ */
+focus: string | null, 
+/**
+ * The id of the node that the person last pointed at.
+ */
+picked: string | null, 
+/**
+ * The text that is selected.
+ */
+selection: string | null, 
+/**
+ * In the order of the page.
+ */
+nodes: Array<Node>, 
+/**
+ * How many nodes did not fit, besides folded rows. Start from a node to see more of it.
+ */
+omitted: number, };
 
 export type Starter = "tasks" | "notes" | "expenses";
 
@@ -500,7 +756,11 @@ export type Starter = "tasks" | "notes" | "expenses";
  */
 export type StopTurn = Record<symbol, never>;
 
-export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "data", writes: Array<DataWrite>, };
+export type TakeScreenshot = { copy?: boolean, };
+
+export type TestReport = { passed: number, skipped: number, failures: Array<PageError>, };
+
+export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "ask", id: number, question: Question, } | { "type": "withdraw", id: number, } | { "type": "ping" } | { "type": "data", writes: Array<DataWrite>, };
 
 export type TokenUse = { calls: number, 
 /**
@@ -523,6 +783,11 @@ export type Verdict = { revision: RevisionId, status: RevisionStatus, diagnostic
  * The revision on the canvas: this one if it is live, and otherwise the last good one.
  */
 showing: RevisionId | null, };
+
+/**
+ * In CSS pixels.
+ */
+export type Viewport = { width: number, height: number, scrollX: number, scrollY: number, pageWidth: number, pageHeight: number, dark: boolean, };
 
 export type WorkspaceId = number;
 

@@ -5,6 +5,7 @@
 
 use std::{
     borrow::Cow,
+    collections::BTreeSet,
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -12,6 +13,7 @@ use std::{
 
 use flect_packages::{Files, split_specifier};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
+use parking_lot::Mutex;
 use rolldown::{
     Bundler, BundlerOptions, CodeSplittingMode, EsModuleFlag, InputItem, OutputExports, OutputFormat, Platform,
     TsConfig,
@@ -75,7 +77,8 @@ async fn bundle(source: PackageSource, entry: &Path) -> Result<Unit, String> {
         define: Some([("process.env.NODE_ENV".to_owned(), "\"development\"".to_owned())].into_iter().collect()),
         ..BundlerOptions::default()
     };
-    let mut bundler = Bundler::with_plugins(options, vec![Arc::new(source)]).map_err(|errors| errors.to_string())?;
+    let source = Arc::new(source);
+    let mut bundler = Bundler::with_plugins(options, vec![source.clone()]).map_err(|errors| errors.to_string())?;
     let output = bundler.generate().await.map_err(|errors| errors.to_string())?;
     let Some(Output::Chunk(chunk)) = output.assets.first() else { return Err("rolldown wrote no script".into()) };
     let names: Vec<String> = chunk.exports.iter().map(ToString::to_string).collect();
@@ -83,12 +86,11 @@ async fn bundle(source: PackageSource, entry: &Path) -> Result<Unit, String> {
     let passes_all_on = names.iter().any(|name| name.starts_with('*'));
     Ok(Unit {
         code: chunk.code.clone(),
-        imports: chunk
-            .imports
+        imports: source
+            .outside
+            .lock()
             .iter()
-            .chain(&chunk.dynamic_imports)
-            .filter(|name| **name != chunk.filename)
-            .map(|name| Import { specifier: name.to_string(), ..Import::default() })
+            .map(|name| Import { specifier: name.clone(), ..Import::default() })
             .collect(),
         exports: (!is_commonjs && !passes_all_on).then_some(names),
     })
@@ -98,6 +100,8 @@ async fn bundle(source: PackageSource, entry: &Path) -> Result<Unit, String> {
 struct PackageSource {
     files: PackageFiles,
     resolver: ResolverGeneric<PackageFiles>,
+    /// The other packages that it uses. rolldown's own list lacks those that come through `require`.
+    outside: Mutex<BTreeSet<String>>,
 }
 
 impl PackageSource {
@@ -111,7 +115,11 @@ impl PackageSource {
             symlinks: false,
             ..ResolveOptions::default()
         };
-        Self { resolver: ResolverGeneric::new_with_file_system(files.clone(), options), files }
+        Self {
+            resolver: ResolverGeneric::new_with_file_system(files.clone(), options),
+            files,
+            outside: Mutex::default(),
+        }
     }
 }
 
@@ -136,7 +144,10 @@ impl Plugin for PackageSource {
             Some(folder) if request.specifier.starts_with(['.', '/', '#']) => {
                 found.id = self.resolver.resolve(folder, request.specifier)?.path().display().to_string().into();
             }
-            Some(_) => found.external = Some(ResolvedExternal::Bool(true)),
+            Some(_) => {
+                self.outside.lock().insert(request.specifier.to_owned());
+                found.external = Some(ResolvedExternal::Bool(true));
+            }
             None => {}
         }
         Ok(Some(found))

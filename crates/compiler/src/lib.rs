@@ -12,6 +12,7 @@ mod page;
 mod resolve;
 mod script;
 mod style;
+mod text;
 mod unit;
 
 use std::sync::{Arc, OnceLock};
@@ -19,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 pub use build::{Build, Update};
 use flect_packages::Packages;
 use flect_protocol::{Attempt, Diagnostic, DiagnosticKind, Result, Tree, limits::MAX_DIAGNOSTICS};
+pub use text::StaticText;
 
 use crate::{graph::Graph, style::Styles, unit::Units};
 

@@ -16,6 +16,9 @@ use crate::{
     unit::{quote, source_text},
 };
 
+/// Tells the runtime where an element was written. The runtime takes it off again.
+const SOURCE_ATTRIBUTE: &str = "data-flect-source";
+
 #[derive(Default)]
 pub(crate) struct Page {
     /// The page, in the two halves between which the runtime goes.
@@ -29,11 +32,19 @@ pub(crate) struct Page {
 #[derive(Default)]
 struct Found {
     doctype_end: usize,
-    /// Each script element's start tag, its `type`, its `src` and its text.
-    scripts: Vec<(Range<usize>, String, Option<String>, Range<usize>)>,
+    scripts: Vec<Script>,
     /// Each style sheet's link element, its `href` and its `media`.
     sheets: Vec<(Range<usize>, String, Option<String>)>,
     links: Vec<String>,
+    /// Where each element that can be seen starts, and where its name ends.
+    elements: Vec<(usize, usize)>,
+}
+
+struct Script {
+    tag: Range<usize>,
+    kind: String,
+    src: Option<String>,
+    body: Range<usize>,
 }
 
 pub(crate) fn read(
@@ -49,7 +60,7 @@ pub(crate) fn read(
     let (mut page, mut faults, mut rewrites) = (Page::default(), Vec::new(), Vec::new());
     let missing = |tag: &Range<usize>, url: &str| at(DiagnosticKind::Link, tag.start, format!("Cannot find {url}."));
 
-    for (tag, kind, src, body) in found.scripts {
+    for Script { tag, kind, src, body } in found.scripts {
         let file = match src.as_deref() {
             Some(src) if resolve::is_remote(src) => continue,
             Some(src) => Some(resolve::url(tree, path.folder(), src).ok_or(src)),
@@ -107,6 +118,21 @@ pub(crate) fn read(
     });
     page.links = linked.map(|(path, _)| path.clone()).filter(|path| path.ends_with(".html")).collect();
 
+    let (mut line, mut line_start, mut counted) = (1, 0, 0);
+    let mut column = 1;
+    for (start, name_end) in found.elements {
+        if let Some(last) = html[counted..start].rfind('\n') {
+            line += html[counted..start].matches('\n').count();
+            (line_start, column) = (counted + last + 1, 1);
+        }
+        column += html[counted.max(line_start)..start].encode_utf16().count();
+        counted = start;
+        rewrites.push((
+            name_end..name_end,
+            format!(" {SOURCE_ATTRIBUTE}=\"{}:{line}:{column}\"", encode_double_quoted_attribute(path.as_str())),
+        ));
+    }
+
     rewrites.sort_by_key(|(range, _)| range.start);
     let mut done =
         if rewrites.first().is_some_and(|(range, _)| range.start < found.doctype_end) { 0 } else { found.doctype_end };
@@ -136,11 +162,16 @@ fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
         .append_element_content_handler(element!("script", |script| {
             let tag = script.source_location().bytes();
             let kind = attribute(script, "type").unwrap_or_default().trim().to_lowercase();
-            found.borrow_mut().scripts.push((tag.clone(), kind, attribute(script, "src"), tag.end..tag.end));
+            found.borrow_mut().scripts.push(Script {
+                body: tag.end..tag.end,
+                tag,
+                kind,
+                src: attribute(script, "src"),
+            });
             Ok(())
         }))
         .append_element_content_handler(text!("script", |text| {
-            if let Some((.., body)) = found.borrow_mut().scripts.last_mut() {
+            if let Some(Script { body, .. }) = found.borrow_mut().scripts.last_mut() {
                 body.end = body.end.max(text.source_location().bytes().end);
             }
             Ok(())
@@ -148,6 +179,13 @@ fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
         .append_element_content_handler(element!("link[rel='stylesheet' i][href]:not([disabled]):not([id])", |link| {
             let href = attribute(link, "href").unwrap_or_default();
             found.borrow_mut().sheets.push((link.source_location().bytes(), href, attribute(link, "media")));
+            Ok(())
+        }))
+        .append_element_content_handler(element!("*", |element| {
+            let (name, start) = (element.tag_name(), element.source_location().bytes().start);
+            if !matches!(name.as_str(), "html" | "head" | "meta" | "title" | "base" | "link" | "script" | "style") {
+                found.borrow_mut().elements.push((start, start + 1 + name.len()));
+            }
             Ok(())
         }))
         .append_element_content_handler(element!("a[href]", |link| {

@@ -69,6 +69,10 @@ pub(crate) fn import(tree: &Tree, packages: &Packages, folder: &str, specifier: 
     let wanted = match name.strip_prefix("@/") {
         Some(rest) => join("src", rest),
         None if name.starts_with(['.', '/']) => join(folder, name),
+        // No folder's `node_modules` is ever in a revision, so one here was put in to stand for a package.
+        None if tree.contains_key(format!("node_modules/{name}.js").as_str()) => {
+            Some(format!("node_modules/{name}.js"))
+        }
         None => return package(packages, specifier),
     };
     let wanted = wanted.ok_or_else(|| format!("Cannot import {specifier}: it lies outside the app's folder."))?;

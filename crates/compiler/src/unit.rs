@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Toolchain, bundle, classes::Classes, resolve, resolve::Source, script};
 
+/// A file's id. A package has none, since its content never changes.
+type Content = Option<[u8; 20]>;
 pub(crate) type Compiled = Result<Arc<Unit>, Vec<Diagnostic>>;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -58,7 +60,7 @@ impl Unit {
 pub(crate) struct Units {
     pub toolchain: Arc<Toolchain>,
     pub classes: Mutex<Classes>,
-    cache: Mutex<FxHashMap<Source, (Option<[u8; 20]>, Compiled)>>,
+    cache: Mutex<FxHashMap<Source, (Content, Compiled)>>,
 }
 
 impl Units {

@@ -1,7 +1,7 @@
 //! What the canvas shows, and the messages between Flect and the runtime inside it.
 
 use crate::{
-    Diagnostic, DiagnosticKind, EntryId,
+    Diagnostic, DiagnosticKind, EntryId, Problem, Question, Severity,
     wire::{names, records, unions},
 };
 
@@ -21,6 +21,8 @@ names! {
         Broken,
         /// As `Broken`, with nothing to show.
         Failed,
+        /// Safe mode: none of the app's code runs.
+        Safe,
     }
 }
 
@@ -33,6 +35,8 @@ records! {
         pub preview: Option<Preview>,
         /// An outside address that the app asked to open, until the person answers.
         pub link: Option<String>,
+        /// Why safe mode is on, in plain words.
+        pub safe: Option<String>,
     }
 
     /// A History entry shown on a copy of the app's data.
@@ -50,6 +54,7 @@ records! {
     /// An error as the page saw it. Like everything from the canvas, it is untrusted.
     pub struct PageError {
         pub kind: DiagnosticKind,
+        pub severity: Severity,
         pub message: String,
         /// Innermost first.
         pub frames: Vec<Frame>,
@@ -82,6 +87,8 @@ records! {
         pub max_data_units: usize,
         /// Whether the origin outlives the page, so that IndexedDB would last.
         pub lasting_origin: bool,
+        /// Whether it is out of the person's sight, so that nobody could answer a dialog.
+        pub hidden: bool,
         /// The view that the previous page left, to be put back.
         pub view: Option<String>,
     }
@@ -91,6 +98,10 @@ unions! {
     pub enum ToCanvas {
         Update(HotUpdate),
         Reload,
+        Ask { id: u32, question: Question },
+        /// Nobody is waiting for the answer any more.
+        Withdraw { id: u32 },
+        Ping,
         /// Another canvas, or History, changed the app's data.
         Data { writes: Vec<DataWrite> },
     }
@@ -115,6 +126,11 @@ unions! {
         /// The page is waiting on the person, in `confirm` or the like, or has stopped waiting.
         Dialog { open: bool },
         Focus,
+        /// The app's code is about to run, for the element at `cause` if known. Flect checks that it ends.
+        Busy { cause: Option<Frame> },
+        Pong,
+        Answer { id: u32, #[ts(type = "unknown")] value: serde_json::Value },
+        Refusal { id: u32, problem: Problem },
     }
 }
 

@@ -13,6 +13,8 @@ pub enum Caller {
     Launcher,
     /// The built-in agent while it works on source, in the given workspace.
     Shaper(WorkspaceId),
+    /// The built-in agent while it uses the given workspace's app for the person.
+    App(WorkspaceId),
 }
 
 /// Ties a command's input to its output.
@@ -116,13 +118,57 @@ commands! {
     } -> Verdict;
     "diagnostics.read" ReadDiagnostics {} -> Verdict;
 
+    "check.run" RunCheck {
+        /// `build` compiles. `types` runs TypeScript. `test` runs the app's *.test.ts(x) files with the Vitest API.
+        /// `health` looks at the running page for overflow, unnamed controls and low contrast.
+        pub check: Check,
+    } -> CheckResult;
+
+    "canvas.snapshot" ReadSnapshot {
+        /// A node to start from, such as one that stands for folded rows.
+        pub node: Option<String>,
+        /// Look at the hidden copy of the app, and not at the one that the person sees.
+        pub copy: Option<bool>,
+    } -> Snapshot;
+    "canvas.element" ReadElement {
+        /// A node's id, or a CSS selector.
+        pub target: String,
+        pub copy: Option<bool>,
+    } -> Element;
+    "canvas.screenshot" TakeScreenshot { pub copy: Option<bool> } -> Screenshot;
+    "action.list" ListActions { pub copy: Option<bool> } -> Actions;
+    /// Clicks a control or, given `value`, types into it or chooses from it. Then presses `key`, if given.
+    "action.invoke" InvokeAction {
+        /// A node's id, or the exact name of one control.
+        pub id: String,
+        pub value: Option<String>,
+        /// Such as Enter, Escape, ArrowDown or Control+k.
+        pub key: Option<String>,
+        /// The revision that was showing when the control was seen.
+        pub revision: Option<RevisionId>,
+        /// Act on a hidden copy of the app, with a copy of its data.
+        pub copy: Option<bool>,
+    } -> ActionResult;
+    /// Lets the person point at an element, and waits until they have chosen or given up.
+    "canvas.pick" PickElement {} -> Option<Element>;
+    /// Lets the person retype an element's static text where it stands, and saves that to the source.
+    "canvas.editText" EditText { pub node: String } -> Option<Verdict>;
+    /// Ends a pick or a text edit.
+    "canvas.cancel" CancelPointing {} -> ();
+
+    /// Stops all of the app's code.
+    "safe.enter" EnterSafeMode {} -> ();
+    "safe.leave" LeaveSafeMode {} -> ();
+    /// Brings back the last revision that worked, as a new one, and leaves safe mode.
+    "safe.restore" RestoreLastGood {} -> Verdict;
+
     "canvas.reload" ReloadCanvas {} -> ();
     /// Clears the link that the app asked to open.
     "canvas.dismissLink" DismissLink {} -> ();
 
     "conversation.read" ReadConversation { pub before: Option<MessageId> } -> MessagePage;
     /// Starts a turn, or queues the message behind the running one. It clears the draft.
-    "conversation.send" SendMessage { pub text: String } -> ();
+    "conversation.send" SendMessage { pub text: String, pub element: Option<Element>, pub images: Option<Vec<Attachment>> } -> ();
     /// Runs the last turn again after a failure.
     "conversation.retry" RetryTurn {} -> ();
     /// Ends the running turn. Queued messages come back, to be put in the composer.

@@ -1,7 +1,7 @@
 //! The conversation as the person sees it. What the model sees is the agent's own business.
 
 use crate::{
-    Diagnostic, Problem, WorkspacePath,
+    Diagnostic, EntryId, Image, Problem, WorkspacePath,
     wire::{names, numbers, records, unions},
 };
 
@@ -21,8 +21,14 @@ names! {
 
 unions! {
     pub enum MessageBody {
-        /// Plain text.
-        User { text: String },
+        /// Plain text, with the label of the element that was pointed at and small copies of the images.
+        User {
+            text: String,
+            #[serde(default)]
+            element: Option<String>,
+            #[serde(default)]
+            thumbnails: Vec<Image>,
+        },
         /// Markdown.
         Reply { text: String },
         /// One use of a tool, in plain words. The rest is detail to open on request.
@@ -33,7 +39,12 @@ unions! {
             diagnostics: Vec<Diagnostic>,
         },
         /// The turn ended early. `ErrorCode::Cancelled` means that the person stopped it.
-        Failure { problem: Problem },
+        Failure {
+            problem: Problem,
+            /// What the turn changed until then. Undoing this entry discards it.
+            #[serde(default)]
+            entry: Option<EntryId>,
+        },
     }
 }
 
@@ -49,6 +60,12 @@ records! {
         pub messages: Vec<Message>,
         /// Whether there are earlier ones.
         pub more: bool,
+    }
+
+    pub struct Attachment {
+        pub image: Image,
+        /// A small copy, for the conversation.
+        pub thumbnail: Image,
     }
 
     pub struct QueuedMessage {

@@ -12,8 +12,13 @@ names! {
         Compile,
         /// An import names a file, package or export that does not exist.
         Link,
+        Type,
+        Test,
+        /// The page overflows, or a control has no name, or text is too faint.
+        Health,
         Exception,
         Rejection,
+        Console,
         /// The app asked for something outside the canvas, or for a file that it lacks.
         Resource,
         /// The app ran and drew nothing.
@@ -43,6 +48,10 @@ impl Diagnostic {
     pub fn error(kind: DiagnosticKind, message: impl AsRef<str>) -> Self {
         let message = shorten(message.as_ref(), MAX_DIAGNOSTIC_CHARS);
         Self { kind, severity: Severity::Error, message, path: None, line: None, column: None }
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
     }
 
     pub fn in_file(self, path: &WorkspacePath) -> Self {

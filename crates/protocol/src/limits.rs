@@ -9,7 +9,7 @@ pub const MAX_URL_BYTES: usize = 8 * KIB;
 pub const MAX_NAME_CHARS: usize = 80;
 pub const MAX_MESSAGE_BYTES: usize = 256 * KIB;
 pub const MAX_QUEUED_MESSAGES: usize = 20;
-pub const MAX_COMMAND_BYTES: usize = 8 * MIB;
+pub const MAX_COMMAND_BYTES: usize = 24 * MIB;
 
 pub const MAX_WORKSPACE_FILES: usize = 50_000;
 pub const MAX_WORKSPACE_BYTES: usize = 1024 * MIB;
@@ -24,6 +24,11 @@ pub const MAX_SEARCH_MATCHES: usize = 100;
 pub const MAX_MATCH_CHARS: usize = 240;
 pub const MAX_PATCH_BYTES: usize = 64 * KIB;
 pub const MAX_INSTRUCTION_BYTES: usize = 32 * KIB;
+
+pub const MAX_SNAPSHOT_BYTES: usize = 16_000;
+pub const MAX_IMAGES: usize = 4;
+/// In Base64, which is how providers count it.
+pub const MAX_IMAGE_BYTES: usize = 4 * MIB;
 
 pub const MAX_DIAGNOSTICS: usize = 20;
 pub const MAX_DIAGNOSTIC_CHARS: usize = 1000;

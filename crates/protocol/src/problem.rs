@@ -17,6 +17,7 @@ names! {
         Unavailable,
         Unsupported,
         Cancelled,
+        TimedOut,
         /// Flect's own machinery failed.
         Internal,
     }

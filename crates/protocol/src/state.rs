@@ -82,8 +82,9 @@ unions! {
         ReplyText { conversation: ConversationId, id: MessageId, offset: usize, text: String },
         HistoryChanged,
         ModelsChanged,
-        /// In a browser, where this tab's canvas is. Each one needs a new frame, not a new `src`.
-        CanvasAddress { url: Option<String> },
+        /// In a browser, where this tab's canvases are. Each address needs a new frame, not a new `src`.
+        /// The hidden one, for the agent's trials and for tests, has the same size and is never seen or focused.
+        CanvasAddress { url: Option<String>, hidden_url: Option<String> },
         /// Something to mention briefly, such as a finished download.
         Notice { text: String },
         /// The person chose an item of the window's native menu.
@@ -99,5 +100,6 @@ names! {
         History,
         ToggleRail,
         FocusMessage,
+        PickElement,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use crate::{Boot, Command, Event, FromCanvas, Reply, ToCanvas};
+use crate::{Boot, Command, Event, Finding, FromCanvas, Outline, Reply, TestReport, ToCanvas};
 
 pub(crate) struct Declarations {
     config: Config,
@@ -34,7 +34,7 @@ impl TypeVisitor for Declarations {
 pub fn typescript() -> String {
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
     let api = Command::declare(&mut declarations).join("\n");
-    declarations.add::<(Event, Reply, Boot, ToCanvas, FromCanvas)>();
+    declarations.add::<(Event, Reply, Boot, ToCanvas, FromCanvas, Outline, Finding, TestReport)>();
     let types = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     format!(
         "// Generated from crates/protocol. To refresh it, run the tests with UPDATE_GENERATED=1.\n\n\

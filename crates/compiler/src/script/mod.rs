@@ -17,7 +17,7 @@ use oxc::{
     transformer_plugins::ModuleRunnerTransform,
 };
 
-pub(crate) use self::nesting::STACK_BYTES;
+pub(crate) use self::nesting::{STACK_BYTES, on_own_stack};
 use crate::{classes::Classes, resolve::Source, unit::Unit};
 
 pub(crate) const EXPORTS: &str = "__vite_ssr_exports__";
@@ -72,9 +72,7 @@ fn transform<T>(
     finish: impl FnOnce(Unit, CodegenReturn) -> T,
 ) -> Outcome<T> {
     let allocator = Allocator::default();
-    let kind =
-        SourceType::from_path(path.as_str()).ok().filter(|kind| kind.is_typescript()).unwrap_or(SourceType::jsx());
-    let parsed = Parser::new(&allocator, text, kind.with_module(true)).parse();
+    let parsed = Parser::new(&allocator, text, module_type(path)).parse();
     fail_on(path, text, &parsed.diagnostics)?;
     let mut program = parsed.program;
     program.hashbang = None;
@@ -105,6 +103,15 @@ fn transform<T>(
         ..CodegenOptions::default()
     };
     Ok(finish(unit, Codegen::new().with_options(options).build(&program)))
+}
+
+/// Any JavaScript file may hold JSX, as it may for the tools that people come from.
+pub(crate) fn module_type(path: &WorkspacePath) -> SourceType {
+    SourceType::from_path(path.as_str())
+        .ok()
+        .filter(|kind| kind.is_typescript())
+        .unwrap_or(SourceType::jsx())
+        .with_module(true)
 }
 
 fn fail_on(path: &WorkspacePath, text: &str, diagnostics: &Diagnostics) -> Outcome<()> {

@@ -53,7 +53,7 @@ pub(super) fn with_room<T: Send>(
     }
 }
 
-pub(super) fn on_own_stack<T: Send>(
+pub(crate) fn on_own_stack<T: Send>(
     path: &WorkspacePath,
     text: &str,
     work: impl FnOnce() -> Outcome<T> + Send,

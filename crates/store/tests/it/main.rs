@@ -19,7 +19,15 @@ fn pages_of_a_conversation_meet_without_a_gap() {
     database.write(|transaction| transaction.execute("INSERT INTO workspaces (opened) VALUES (1)", [])).unwrap();
     let conversation = Conversations(database).current(WorkspaceId(1)).unwrap();
     let sent: Vec<_> = (0..CONVERSATION_PAGE + 3)
-        .map(|number| conversation.add_message(MessageBody::User { text: format!("'); -- {number}") }).unwrap())
+        .map(|number| {
+            conversation
+                .add_message(MessageBody::User {
+                    text: format!("'); -- {number}"),
+                    element: None,
+                    thumbnails: Vec::new(),
+                })
+                .unwrap()
+        })
         .collect();
 
     let latest = conversation.page(None).unwrap();
