@@ -9,17 +9,19 @@ import {
   Pencil,
   Plus,
   RotateCw,
+  Shield,
   Trash,
 } from "lucide-react";
 import { send } from "../host/transport";
 import { contentProps, type Popup } from "../parts/popup";
-import { useApp } from "../state/app";
+import { inSafeMode, useApp } from "../state/app";
 import { openPane } from "../state/layout";
 import { attempt } from "../state/notices";
 import { createApp, deleteApp, openFolder, reloadApp, switchApp } from "./actions";
 
 export function AppsMenu({ popup }: { popup: Popup }) {
   const { workspace, workspaces, trash, canvas } = useApp((state) => state);
+  const safe = useApp(inSafeMode);
 
   // The menu closes first, so that a pane remembers the menu's button as its opener.
   const choose = (action: () => void) => () => {
@@ -57,7 +59,8 @@ export function AppsMenu({ popup }: { popup: Popup }) {
         {item(FolderOpen, "Open folder…", openFolder)}
         <Menu.Separator className="separator" />
         {item(Pencil, "Rename…", () => openPane("rename"))}
-        {canvas.phase !== "empty" && item(RotateCw, "Reload app", reloadApp)}
+        {canvas.phase !== "empty" && !safe && item(RotateCw, "Reload app", reloadApp)}
+        {!safe && item(Shield, "Safe mode", () => attempt(send("safe.enter", {})))}
         {item(Code, "Open in editor", () => attempt(send("workspace.openInEditor", {})))}
         {item(Folder, "Reveal folder", () => attempt(send("workspace.reveal", {})))}
         {item(

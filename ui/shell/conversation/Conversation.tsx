@@ -1,7 +1,7 @@
 import { ArrowDown } from "lucide-react";
 import { memo } from "react";
 import { Button, IconButton } from "../parts/Button";
-import { isWorking, useApp } from "../state/app";
+import { inSafeMode, isWorking, useApp } from "../state/app";
 import { hasEarlier, readEarlier, rows } from "../state/messages";
 import { attempt } from "../state/notices";
 import { useStore } from "../state/store";
@@ -13,6 +13,7 @@ export const Conversation = memo(function Conversation() {
   const firstId = useStore(rows, (all) => all[0]?.id);
   const earlier = useStore(hasEarlier);
   const empty = useApp((state) => state.conversation.empty);
+  const safe = useApp(inSafeMode);
   const working = useApp(isWorking);
   const { scroller, following, onScroll, onWheel, jumpToEnd } = useFollowEnd(firstId);
 
@@ -34,7 +35,7 @@ export const Conversation = memo(function Conversation() {
           {!working && <TokenUse />}
         </div>
       </section>
-      {empty && <p className="nothing">Say what you would like to add or change. You can undo anything.</p>}
+      {empty && !safe && <p className="nothing">Say what you would like to add or change. You can undo anything.</p>}
       {!following && (
         <IconButton className="jump" tone="plain" icon={ArrowDown} label="Jump to latest" onClick={jumpToEnd} />
       )}

@@ -3,10 +3,11 @@ import { lazy } from "../parts/lazy";
 import type { Row } from "../state/messages";
 import { useStore } from "../state/store";
 import { Activity } from "./Activity";
-import { Failure } from "./Failure";
 import { PlainText } from "./PlainText";
 
 const Markdown = lazy(async () => (await import("./Markdown")).Markdown, PlainText);
+const Failure = lazy(async () => (await import("../rail/extras")).Failure);
+const SentAttachments = lazy(async () => (await import("../rail/extras")).SentAttachments);
 
 export const MessageRow = memo(function MessageRow({ row, last }: { row: Row; last: boolean }) {
   const body = useStore(row.body);
@@ -15,10 +16,14 @@ export const MessageRow = memo(function MessageRow({ row, last }: { row: Row; la
       return (
         <div className="said">
           <span className="visually-hidden">You: </span>
+          {(body.element || body.thumbnails.length > 0) && (
+            <SentAttachments element={body.element} thumbnails={body.thumbnails} />
+          )}
           <PlainText text={body.text} />
         </div>
       );
     case "reply":
+      if (body.text.trim() === "") return null;
       return (
         <div className="reply">
           <Markdown text={body.text} />
@@ -27,6 +32,6 @@ export const MessageRow = memo(function MessageRow({ row, last }: { row: Row; la
     case "activity":
       return <Activity activity={body} />;
     case "failure":
-      return <Failure problem={body.problem} last={last} />;
+      return <Failure problem={body.problem} entry={body.entry} last={last} />;
   }
 });

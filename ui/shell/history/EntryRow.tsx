@@ -4,7 +4,7 @@ import type { HistoryEntry } from "../../generated/protocol";
 import { send } from "../host/transport";
 import { Button, IconButton } from "../parts/Button";
 import { Disclosure } from "../parts/Disclosure";
-import { useApp } from "../state/app";
+import { inSafeMode, useApp } from "../state/app";
 import { attempt, mention } from "../state/notices";
 import { endPreview, restore } from "./actions";
 import { Changes } from "./Changes";
@@ -52,6 +52,8 @@ export function EntryRow({ entry }: { entry: HistoryEntry }) {
 
 function EntryActions({ entry, previewing }: { entry: HistoryEntry; previewing: boolean }) {
   const [withData, setWithData] = useState(false);
+  // A preview would run the app's code.
+  const safe = useApp(inSafeMode);
   const { id, title } = entry;
   const preview = () => attempt(send("history.preview", { entry: id }));
   const revert = () => attempt(send("history.undo", { entry: id }).then(() => mention(`Reverted “${title}”.`)));
@@ -59,7 +61,7 @@ function EntryActions({ entry, previewing }: { entry: HistoryEntry; previewing: 
   return (
     <>
       <div className="actions">
-        <Button aria-pressed={previewing} onClick={previewing ? endPreview : preview}>
+        <Button aria-pressed={previewing} disabled={safe} onClick={previewing ? endPreview : preview}>
           Preview
         </Button>
         <Button onClick={() => restore(id, title, withData)}>Restore</Button>

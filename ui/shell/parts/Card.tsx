@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 
 type Props = {
   icon: LucideIcon;
-  tone?: "neutral" | "warning" | "danger";
+  tone?: "neutral" | "accent" | "warning" | "danger";
   title: string;
   /** One button, beside the text. */
   action?: ReactNode;

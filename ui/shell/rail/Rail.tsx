@@ -2,6 +2,8 @@ import type { CSSProperties } from "react";
 import { Composer } from "../composer/Composer";
 import { Queue } from "../composer/Queue";
 import { Conversation } from "../conversation/Conversation";
+import { lazy } from "../parts/lazy";
+import { pointing } from "../pointing/state";
 import { useApp } from "../state/app";
 import { pane, rail, useLayout } from "../state/layout";
 import { useStore } from "../state/store";
@@ -13,11 +15,14 @@ import { Resizer } from "./Resizer";
 import { Toolbar } from "./Toolbar";
 import { Greeting, Starters } from "./Welcome";
 
+const PointingHint = lazy(async () => (await import("./extras")).PointingHint);
+
 export function Rail() {
   const layout = useLayout();
   const width = useStore(rail, (current) => current.width);
   const paneName = useStore(pane);
   const conversation = useApp((state) => state.conversation.id);
+  const waitingOnCanvas = useStore(pointing) !== null;
   const welcome = layout === "welcome";
 
   return (
@@ -34,6 +39,7 @@ export function Rail() {
             <Queue />
             {paneName !== "settings" && <ConnectCard />}
           </div>
+          <div role="status">{waitingOnCanvas && <PointingHint />}</div>
           <Composer />
         </div>
         {welcome && <Starters />}

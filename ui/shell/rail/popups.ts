@@ -2,3 +2,4 @@
 
 export { AppsMenu } from "../apps/AppsMenu";
 export { ModelPicker } from "../composer/ModelPicker";
+export { WidthMenu } from "../stage/WidthMenu";

@@ -1,19 +1,10 @@
 import { useEffect, useRef } from "react";
 import type { Bounds } from "../host/native";
 import { report } from "../state/notices";
-
-const native = () => import("../host/native");
+import { focusCanvas } from "./focus";
 
 function place(bounds: Bounds | null) {
-  native()
-    .then(({ placeCanvas }) => placeCanvas(bounds))
-    .catch(report);
-}
-
-function enter() {
-  native()
-    .then(({ focusCanvas }) => focusCanvas())
-    .catch(report);
+  import("../host/native").then(({ placeCanvas }) => placeCanvas(bounds)).catch(report);
 }
 
 /** The canvas in the window: a webview of its own, laid over the space that this element keeps for it. */
@@ -23,19 +14,20 @@ export function NativeCanvas({ placed }: { placed: boolean }) {
   useEffect(() => {
     const element = space.current;
     if (!placed || !element) return place(null);
-    // Whatever moves the space also resizes it.
     const observer = new ResizeObserver(() => {
       const { x, y, width, height } = element.getBoundingClientRect();
-      place({ x, y, width, height });
+      // Centring can land on half a pixel, where the webview would cover its hairline.
+      place({ x: Math.round(x), y, width, height });
     });
-    observer.observe(element);
+    // A narrow canvas moves without changing size, but only when the area around it does change.
+    for (const box of [element, element.closest(".canvas-area")]) if (box) observer.observe(box);
     return () => observer.disconnect();
   }, [placed]);
 
   return (
     <>
       {placed && (
-        <button type="button" className="enter-canvas" onClick={enter}>
+        <button type="button" className="enter-canvas" onClick={focusCanvas}>
           Go to the app
         </button>
       )}

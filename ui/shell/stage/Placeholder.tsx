@@ -2,13 +2,17 @@ import { AppWindow, LoaderCircle, TriangleAlert } from "lucide-react";
 import { reloadApp } from "../apps/actions";
 import { Button } from "../parts/Button";
 import { DiagnosticList } from "../parts/DiagnosticList";
+import { lazy } from "../parts/lazy";
 import { isWorking, useApp } from "../state/app";
+
+const SafeMode = lazy(async () => (await import("../rail/extras")).SafeMode);
 
 /** Stands in for the app while there is none to show. */
 export function Placeholder() {
   const { phase, diagnostics, preview } = useApp((state) => state.canvas);
   const working = useApp(isWorking);
 
+  if (phase === "safe") return <SafeMode />;
   if (phase === "loading") {
     return (
       <div className="placeholder delayed">

@@ -1,24 +1,33 @@
 import { inWindow } from "../host/transport";
 import { Alerts } from "../rail/Alerts";
-import { useApp } from "../state/app";
+import { isShowing, useApp } from "../state/app";
 import { useLayout } from "../state/layout";
+import { useStore } from "../state/store";
 import { CanvasFrame } from "./CanvasFrame";
 import { NativeCanvas } from "./NativeCanvas";
 import { Placeholder } from "./Placeholder";
 import { PreviewBar } from "./PreviewBar";
+import { canvasWidth } from "./widths";
 
 /** The person's app, with bars beside it and never over it. */
 export function Stage() {
   const layout = useLayout();
   const phase = useApp((state) => state.canvas.phase);
-  const showing = phase === "live" || phase === "lastGood" || phase === "broken";
+  const showing = useApp(isShowing);
+  const { pixels } = useStore(canvasWidth);
 
   return (
     <section className="stage" aria-label="Your app" inert={layout === "welcome"}>
       <PreviewBar />
       <div className="canvas-area">
-        {/* A hidden webview gets no animation frames, so it is placed while it loads. */}
-        {inWindow ? <NativeCanvas placed={showing || phase === "loading"} /> : <CanvasFrame covered={!showing} />}
+        <div className="viewport" style={{ maxWidth: pixels }}>
+          {/* A hidden webview gets no animation frames, so it is placed while it loads. */}
+          {inWindow ? (
+            <NativeCanvas placed={showing || phase === "loading"} />
+          ) : (
+            phase !== "safe" && <CanvasFrame covered={!showing} />
+          )}
+        </div>
         {!showing && layout !== "welcome" && <Placeholder />}
       </div>
       {layout === "collapsed" && (

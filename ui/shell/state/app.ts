@@ -1,13 +1,17 @@
-import type { AppState } from "../../generated/protocol";
+import type { AppState, Diagnostic } from "../../generated/protocol";
 import { connection, onEvent } from "../host/transport";
 import { createStore, useStore } from "./store";
 
 /** Null until the first event. */
 export const app = createStore<AppState | null>(null);
 export const canvasAddress = createStore<string | null>(null);
+export const hiddenAddress = createStore<string | null>(null);
 
 onEvent("state", ({ state }) => app.set(state));
-onEvent("canvasAddress", ({ url }) => canvasAddress.set(url));
+onEvent("canvasAddress", ({ url, hiddenUrl }) => {
+  canvasAddress.set(url);
+  hiddenAddress.set(hiddenUrl);
+});
 
 export function appState(): AppState {
   const state = app.get();
@@ -40,4 +44,7 @@ export function onReconnect(catchUp: () => void) {
 }
 
 export const isWorking = (state: AppState) => state.conversation.working !== null;
+export const isShowing = ({ canvas }: AppState) => ["live", "lastGood", "broken"].includes(canvas.phase);
+export const inSafeMode = ({ canvas }: AppState) => canvas.phase === "safe";
+export const isError = ({ severity }: Diagnostic) => severity === "error";
 export const needsModel = ({ model }: AppState) => !model.active && !model.searching;

@@ -1,10 +1,11 @@
 // The composer's text: one draft for each workspace, saved as it is typed.
 
-import type { WorkspaceId } from "../../generated/protocol";
+import type { SendMessage, WorkspaceId } from "../../generated/protocol";
 import { send } from "../host/transport";
 import { appState, needsModel, onReconnect, onStateChange } from "./app";
+import { images, imageWork, pickedElement } from "./attachments";
 import { openPane, returnToConversation } from "./layout";
-import { attempt, report } from "./notices";
+import { attempt, mention, report } from "./notices";
 import { createStore } from "./store";
 
 const SAVE_DELAY_MS = 150;
@@ -59,10 +60,10 @@ function requireModel(): boolean {
   return !missing;
 }
 
-async function deliver(text: string): Promise<boolean> {
+async function deliver(message: SendMessage): Promise<boolean> {
   returnToConversation();
   sentCount.set(sentCount.get() + 1);
-  const delivered = attempt(inOrder(() => send("conversation.send", { text })));
+  const delivered = attempt(inOrder(() => send("conversation.send", message)));
   // Sending clears the saved draft, so whatever is in the composer now is saved again behind it.
   unsaved = draft.get() !== "";
   saveDraft();
@@ -71,15 +72,35 @@ async function deliver(text: string): Promise<boolean> {
 
 export async function sendDraft() {
   const workspace = owner;
+  // An image pasted a moment ago belongs to this message.
+  await imageWork.get();
+  if (workspace !== owner) return;
   const text = draft.get();
-  if (!text.trim() || !requireModel()) return;
+  const element = pickedElement.get();
+  const attached = images.get();
+  if (!text.trim()) {
+    if (element || attached.length > 0) mention("Add a few words to say what you would like.");
+    return;
+  }
+  if (!requireModel()) return;
   draft.set("");
-  if (!(await deliver(text.trim()))) putBack(workspace, [text]);
+  pickedElement.set(null);
+  images.set([]);
+  const delivered = await deliver({
+    text: text.trim(),
+    element: element ?? undefined,
+    images: attached.length > 0 ? attached.map(({ attachment }) => attachment) : undefined,
+  });
+  if (delivered) return;
+  putBack(workspace, [text]);
+  if (workspace !== owner) return;
+  pickedElement.set(pickedElement.get() ?? element);
+  images.set([...attached, ...images.get()]);
 }
 
 /** Sends a message on the person's behalf, and leaves their draft alone. */
 export function sendPrepared(text: string) {
-  if (requireModel()) deliver(text);
+  if (requireModel()) deliver({ text });
 }
 
 export function stopTurn() {

@@ -45,7 +45,7 @@ export function saveRail(change: Partial<Rail>) {
     .finally(() => railSaves--);
 }
 
-function expandRail() {
+export function expandRail() {
   if (rail.get().collapsed) saveRail({ collapsed: false });
 }
 

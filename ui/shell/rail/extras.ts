@@ -1,0 +1,11 @@
+// What a first look at Flect does not need. It is fetched together, for the same reason as the panes.
+
+export { Attachments } from "../composer/Attachments";
+export { Failure } from "../conversation/Failure";
+export { SentAttachments } from "../conversation/SentAttachments";
+export { attachImages } from "../images/attach";
+export { pickElement } from "../pointing/actions";
+export { PointingHint } from "../pointing/PointingHint";
+export { HiddenFrame } from "../stage/HiddenFrame";
+export { SafeMode } from "../stage/SafeMode";
+export { RepairCard } from "./RepairCard";
