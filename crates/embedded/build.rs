@@ -1,4 +1,4 @@
-//! Builds `ui/` and packs the npm packages that let a first app run with no network.
+//! Builds `ui/`, packs the npm packages that let a first app run with no network, and pins those fetched later.
 
 use std::{
     env,
@@ -17,6 +17,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const PACKAGES: [&str; 5] = ["react", "react-dom", "scheduler", "lucide-react", "tailwindcss"];
 /// Nothing reads these when an app runs, and they are most of the bytes.
 const LEFT_OUT: [&str; 3] = [".map", ".d.ts", ".d.mts"];
+const DECLARATIONS: [&str; 4] = ["@types/react", "@types/react-dom", "csstype", "lucide-react"];
 
 fn main() -> Result<()> {
     let ui = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../ui").canonicalize()?;
@@ -48,7 +49,40 @@ fn main() -> Result<()> {
         writeln!(source, "Package {{ name: {name:?}, version: {version:?}, tarball: include_bytes!({tarball:?}) }},")?;
     }
     source.push_str("];\n");
+    source.push_str(&pins(&ui)?);
     Ok(fs::write(out.join("embedded.rs"), source)?)
+}
+
+/// The lock file's versions and digests of what a type check fetches.
+fn pins(ui: &Path) -> Result<String> {
+    let lock: serde_json::Value = serde_json::from_slice(&fs::read(ui.join("package-lock.json"))?)?;
+    let pin = |name: &str| {
+        let entry = &lock["packages"][format!("node_modules/{name}")];
+        let (version, integrity) = (entry["version"].as_str()?, entry["integrity"].as_str()?);
+        Some(format!("Pin {{ name: {name:?}, version: {version:?}, integrity: {integrity:?} }}"))
+    };
+    let compiler = pin(&format!("@typescript/typescript-{}", npm_platform()?));
+    let compiler = compiler.map_or("None".into(), |pin| format!("Some({pin})"));
+    let mut source = format!("pub static TYPESCRIPT: Option<Pin> = {compiler};\n");
+    source.push_str("pub static DECLARATIONS: &[Pin] = &[\n");
+    for name in DECLARATIONS {
+        writeln!(source, "{},", pin(name).ok_or(format!("the lock file has no version and integrity for {name}"))?)?;
+    }
+    Ok(source + "];\n")
+}
+
+/// The target, which need not be this machine, as npm spells it.
+fn npm_platform() -> Result<String> {
+    let spell = |word: String| match word.as_str() {
+        "macos" => "darwin".into(),
+        "windows" => "win32".into(),
+        "x86_64" => "x64".into(),
+        "aarch64" => "arm64".into(),
+        "powerpc64" => "ppc64".into(),
+        "loongarch64" => "loong64".into(),
+        _ => word,
+    };
+    Ok(format!("{}-{}", spell(env::var("CARGO_CFG_TARGET_OS")?), spell(env::var("CARGO_CFG_TARGET_ARCH")?)))
 }
 
 /// npm writes its own copy of the lock file last, so a newer copy means a finished, current install.

@@ -7,7 +7,15 @@ pub struct Package {
     pub tarball: &'static [u8],
 }
 
-// Defines `SHELL`, `CANVAS_RUNTIME` and `PACKAGES`.
+/// An npm package that is fetched on first use, and accepted only with this digest.
+pub struct Pin {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub integrity: &'static str,
+}
+
+// Defines `SHELL`, `CANVAS_RUNTIME` and `PACKAGES`, and for the type check `DECLARATIONS` and `TYPESCRIPT`,
+// which is `None` on a platform that has no native compiler.
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 /// The shell's content security policy, before each host adds how the shell reaches it.

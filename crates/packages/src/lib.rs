@@ -1,14 +1,24 @@
-//! The npm packages that apps can import, and what has been derived from them.
+//! npm packages: those that apps can import, what has been derived from them, and the client that fetches more.
 //!
 //! A package is its tarball. It is unpacked in memory when a file is first read, which is rare,
 //! since what the compiler makes of it is kept on disk.
 
+mod archive;
+mod download;
+mod limits;
+mod npmrc;
 mod package;
+mod registry;
+mod release;
+mod store;
 
 use std::{fs, io::Write, path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
+pub use limits::Limits;
 pub use package::{Files, Package};
+pub use registry::Registry;
+pub use release::Release;
 
 pub struct Packages {
     available: Vec<Arc<Package>>,

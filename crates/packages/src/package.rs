@@ -2,15 +2,15 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, Read},
     ops::Bound,
     sync::{Arc, Weak},
 };
 
 use bytes::Bytes;
-use flate2::bufread::GzDecoder;
 use flect_protocol::{Attempt, Result};
 use parking_lot::Mutex;
+
+use crate::{Limits, archive};
 
 pub struct Package {
     pub name: String,
@@ -34,9 +34,15 @@ impl Package {
         if let Some(files) = unpacked.upgrade() {
             return Ok(files);
         }
-        let files = Arc::new(unpack(&self.tarball).or_fail(format_args!("unpack {}", self.name))?);
+        let files = Arc::new(self.files_where(|_| true)?);
         *unpacked = Arc::downgrade(&files);
         Ok(files)
+    }
+
+    /// Unpacks only the files whose paths are `wanted`.
+    pub fn files_where(&self, wanted: impl Fn(&str) -> bool) -> Result<Files> {
+        let files = archive::unpack(&self.tarball, &Limits::default(), wanted);
+        files.map(Files).or_fail(format_args!("unpack {}", self.name))
     }
 }
 
@@ -54,19 +60,4 @@ impl Files {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.0.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
     }
-}
-
-fn unpack(tarball: &[u8]) -> io::Result<Files> {
-    let mut files = Files::default();
-    for entry in tar::Archive::new(GzDecoder::new(tarball)).entries()? {
-        let mut entry = entry?;
-        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        // npm puts everything in one top folder, usually but not always called `package`.
-        if let Some((_, path)) = path.split_once('/').filter(|_| entry.header().entry_type().is_file()) {
-            let mut bytes = Vec::new();
-            entry.read_to_end(&mut bytes)?;
-            files.0.insert(path.to_owned(), bytes);
-        }
-    }
-    Ok(files)
 }

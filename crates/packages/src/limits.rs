@@ -1,0 +1,28 @@
+//! How long a download may take and how large a package may be.
+
+use std::time::Duration;
+
+const MIB: u64 = 1024 * 1024;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// The longest that a registry may send nothing.
+    pub silence: Duration,
+    /// The longest that one download may take, however steadily it trickles.
+    pub download: Duration,
+    pub tarball_bytes: u64,
+    pub unpacked_bytes: u64,
+    pub entries: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            silence: Duration::from_secs(30),
+            download: Duration::from_secs(600),
+            tarball_bytes: 128 * MIB,
+            unpacked_bytes: 512 * MIB,
+            entries: 100_000,
+        }
+    }
+}

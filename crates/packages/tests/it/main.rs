@@ -1,0 +1,1 @@
+//! The registry client and the store, against loopback servers.

@@ -1,0 +1,1 @@
+//! The type check, with the real compiler from a loopback registry.
