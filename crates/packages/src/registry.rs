@@ -10,6 +10,7 @@ use bytes::Bytes;
 use flect_protocol::{Attempt, Result};
 use futures::future::try_join_all;
 use tokio::sync::{Mutex, Semaphore};
+use url::Url;
 
 use crate::{
     Limits, Package, Release,
@@ -63,11 +64,20 @@ impl Registry {
         try_join_all(releases.iter().map(|release| self.fetch(release))).await
     }
 
+    /// Where the user's settings say that the release is. Uses no network.
+    pub async fn address(&self, release: &Release) -> Result<Url> {
+        self.settings().await?.address(release.name(), &release.tarball_path())
+    }
+
+    /// Read each time, so that a corrected token works without a restart.
+    async fn settings(&self) -> Result<Settings> {
+        let environment = self.environment.clone();
+        blocking(move || Settings::load(&environment)).await
+    }
+
     async fn download(&self, release: &Release) -> Result<Bytes> {
         let _slot = self.downloads.acquire().await.or_fail("start a download")?;
-        // Read each time, so that a corrected token works without a restart.
-        let environment = self.environment.clone();
-        let settings = blocking(move || Settings::load(&environment)).await?;
+        let settings = self.settings().await?;
         let download = Download {
             clients: &self.clients,
             settings: &settings,
