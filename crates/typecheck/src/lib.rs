@@ -1,18 +1,63 @@
 //! Checks a revision's types with TypeScript's native compiler, which is fetched on first use.
+//!
+//! The compiler is given a list of files and told to load no others, so nothing outside the revision can reach
+//! a diagnostic, however an import is spelled.
 
-use std::{path::PathBuf, sync::Arc};
+mod declarations;
+mod imports;
+mod output;
+mod process;
+mod project;
+mod sources;
+mod toolchain;
+mod tsconfig;
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use flect_packages::Registry;
-use flect_protocol::{Diagnostic, Problem, Result, Tree};
+use flect_protocol::{Attempt, Diagnostic, Result, Tree};
 
-pub struct TypeChecker;
+use crate::{project::Project, sources::Sources, toolchain::Toolchain};
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+pub struct TypeChecker {
+    toolchain: Toolchain,
+    runs: PathBuf,
+    time_limit: Duration,
+}
 
 impl TypeChecker {
-    pub fn new(_cache: PathBuf, _registry: Arc<Registry>) -> Self {
-        Self
+    /// Does no I/O. `cache` may be deleted at any time, and shared between processes.
+    pub fn new(cache: PathBuf, registry: Arc<Registry>) -> Self {
+        let folder = cache.join("typecheck");
+        Self {
+            toolchain: Toolchain::new(folder.join("tools"), registry),
+            runs: folder.join("runs"),
+            time_limit: TIME_LIMIT,
+        }
     }
 
-    pub async fn check(&self, _tree: &Tree) -> Result<Vec<Diagnostic>> {
-        Err(Problem::unavailable("This build cannot check types.", "Run the build check instead."))
+    /// How long the compiler may run. Downloads have the registry's limits instead.
+    pub fn with_time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
     }
+
+    /// The tree's type errors, by path, line and column. Dropping the future stops the download or the compiler.
+    pub async fn check(&self, tree: &Tree) -> Result<Vec<Diagnostic>> {
+        let tree = tree.clone();
+        let sources = blocking(move || Ok(Sources::gather(tree))).await?;
+        if sources.files.is_empty() {
+            return Ok(sources.faults);
+        }
+        let tools = self.toolchain.provide(&sources.declarations).await?;
+        let runs = self.runs.clone();
+        let project =
+            blocking(move || Project::write(&runs, sources, &tools).or_fail("prepare the type check")).await?;
+        process::run(project.command(), self.time_limit, move |outcome| output::diagnostics(&outcome, &project)).await
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.or_fail("finish the type check")?
 }
