@@ -21,8 +21,15 @@ await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: ["canvas/main.ts"],
-    outfile: join(out, "canvas/runtime.js"),
+    entryPoints: {
+      runtime: "canvas/main.ts",
+      inspector: "canvas/tools/inspector.ts",
+      camera: "canvas/tools/camera.ts",
+      tester: "canvas/tools/tester.ts",
+    },
+    outdir: join(out, "canvas"),
+    // Fake timers ask for these only under Node.
+    external: ["timers", "timers/promises", "util"],
     format: "iife",
     // React Refresh exists only in its development build.
     define: { "process.env.NODE_ENV": '"development"' },

@@ -32,11 +32,14 @@ fn main() -> Result<()> {
     let built = out.join("ui");
     run(&ui, Command::new("node").arg("build.mjs").arg(&built))?;
 
-    let mut source = String::from("pub static SHELL: &[(&str, &[u8])] = &[\n");
-    for (name, path) in files(&built.join("shell"))? {
-        writeln!(source, "({name:?}, include_bytes!({path:?})),")?;
+    let mut source = String::new();
+    for (table, folder) in [("SHELL", "shell"), ("CANVAS", "canvas")] {
+        writeln!(source, "pub static {table}: &[(&str, &[u8])] = &[")?;
+        for (name, path) in files(&built.join(folder))? {
+            writeln!(source, "({name:?}, include_bytes!({path:?})),")?;
+        }
+        source.push_str("];\n");
     }
-    writeln!(source, "];\npub static CANVAS_RUNTIME: &str = include_str!({:?});", built.join("canvas/runtime.js"))?;
     source.push_str("pub static PACKAGES: &[Package] = &[\n");
     for name in PACKAGES {
         let folder = ui.join("node_modules").join(name);

@@ -4,9 +4,9 @@
 
 use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc, time::Duration};
 
-use flect_canvas::{Canvas, Host};
+use flect_canvas::{Canvas, Canvases, Host};
 use flect_controller::Controller;
-use flect_protocol::{Attempt, Event, Result};
+use flect_protocol::{Attempt, Event, Problem, Result};
 use tauri::WebviewWindow;
 use tokio::net::TcpSocket;
 use wry::{
@@ -38,12 +38,13 @@ struct Frame {
     controller: Arc<Controller>,
     surface: platform::Surface,
     bounds: Option<Bounds>,
-    shown: Option<Shown>,
+    shown: Option<Open>,
+    hidden: Option<Open>,
     /// The canvas's proxy. It is bound so that nobody else can be, and never listens, so every connection fails.
     dead_end: TcpSocket,
 }
 
-struct Shown {
+struct Open {
     name: String,
     view: platform::View,
     _context: WebContext,
@@ -62,12 +63,20 @@ pub fn install(window: &WebviewWindow, controller: Arc<Controller>) -> Result<()
     dead_end.bind((Ipv4Addr::LOCALHOST, 0).into()).or_fail("close the canvas to the network")?;
     let mut seat = controller.seat(Host::Window);
     let surface = platform::Surface::new(window).map_err(cannot_open)?;
-    FRAME.set(Some(Frame { window: window.clone(), controller, surface, bounds: None, shown: None, dead_end }));
+    FRAME.set(Some(Frame {
+        window: window.clone(),
+        controller,
+        surface,
+        bounds: None,
+        shown: None,
+        hidden: None,
+        dead_end,
+    }));
     let window = window.clone();
     tokio::spawn(async move {
         loop {
-            let canvas = seat.next().await;
-            let _ = window.run_on_main_thread(move || with_frame(|frame| frame.show(canvas)));
+            let canvases = seat.next().await;
+            let _ = window.run_on_main_thread(move || with_frame(|frame| frame.fill(canvases)));
         }
     });
     Ok(())
@@ -84,26 +93,42 @@ pub fn focus() {
     with_frame(|frame| frame.shown.iter().for_each(|shown| drop(shown.view.webview.focus())));
 }
 
-/// Ends the canvas's process, which would outlive Flect if it were stuck in a loop.
+/// Ends the canvases' processes, which would outlive Flect if they were stuck in a loop.
 pub fn close() {
     FRAME.take();
 }
 
-impl Frame {
-    fn show(&mut self, canvas: Option<Arc<Canvas>>) {
-        self.shown = None;
-        match canvas.map(|canvas| self.open(&canvas)).transpose() {
-            Ok(shown) => self.shown = shown,
-            Err(problem) => self.controller.announce(Event::Notice { text: problem.to_string() }),
+/// Runs `work` on the main thread with the view of the canvas `name`, if that is still open.
+fn with_view(window: &WebviewWindow, name: String, work: impl FnOnce(&platform::View) + Send + 'static) {
+    let find = move |frame: &mut Frame| {
+        if let Some(open) = frame.shown.iter().chain(&frame.hidden).find(|open| open.name == name) {
+            work(&open.view);
         }
+    };
+    let _ = window.run_on_main_thread(move || with_frame(find));
+}
+
+impl Frame {
+    fn fill(&mut self, canvases: Canvases) {
+        let (shown, hidden) = (self.shown.take(), self.hidden.take());
+        self.shown = self.keep_or_open(shown, canvases.shown, None);
+        self.hidden = self.keep_or_open(hidden, canvases.hidden, Some(self.bounds.unwrap_or(Bounds::PARKED)));
         self.arrange();
+    }
+
+    fn keep_or_open(&self, open: Option<Open>, wanted: Option<Arc<Canvas>>, hidden_at: Option<Bounds>) -> Option<Open> {
+        let wanted = wanted?;
+        let announce = |problem: &Problem| self.controller.announce(Event::Notice { text: problem.to_string() });
+        open.filter(|open| open.name == wanted.name)
+            .or_else(|| self.open(&wanted, hidden_at).inspect_err(announce).ok())
     }
 
     fn arrange(&self) {
         self.surface.place(self.shown.as_ref().map(|shown| &shown.view), self.bounds);
     }
 
-    fn open(&self, canvas: &Arc<Canvas>) -> Result<Shown> {
+    /// A hidden canvas has the size of `hidden_at`.
+    fn open(&self, canvas: &Arc<Canvas>, hidden_at: Option<Bounds>) -> Result<Open> {
         let host = canvas.workspace.map_or_else(|| canvas.name.clone(), |workspace| format!("app-{workspace}"));
         let origin = format!("{SCHEME}://{host}.localhost");
         let folder = canvas.workspace.map(|workspace| self.controller.browser_folder(workspace));
@@ -148,24 +173,25 @@ impl Frame {
             })
             .with_download_started_handler({
                 let (controller, gestures) = (Arc::clone(&self.controller), gestures.clone());
-                move |_, destination| gestures.spend(GESTURE_LIFE) && save_as(&controller, destination)
+                move |_, destination| {
+                    hidden_at.is_none() && gestures.spend(GESTURE_LIFE) && save_as(&controller, destination)
+                }
             });
-        let view = self.surface.build(builder, canvas, folder.as_deref(), gestures).map_err(cannot_open)?;
+        let view = self.surface.build(builder, canvas, folder.as_deref(), gestures, hidden_at).map_err(cannot_open)?;
 
         let (window, name) = (self.window.clone(), canvas.name.clone());
+        let _ = canvas
+            .camera
+            .set(Box::new(move |picture| with_view(&window, name.clone(), |view| view.photograph(picture))));
+        let (window, name) = (self.window.clone(), canvas.name.clone());
         tauri::async_runtime::spawn(async move {
-            while let Some(message) = outgoing.recv().await {
-                let name = name.clone();
-                let _ = window.run_on_main_thread(move || with_frame(|frame| frame.tell(&name, &message)));
+            while let Some(json) = outgoing.recv().await {
+                with_view(&window, name.clone(), move |view| {
+                    drop(view.webview.evaluate_script(&format!("void __flect.receive({json})")))
+                });
             }
         });
-        Ok(Shown { name: canvas.name.clone(), view, _context: context })
-    }
-
-    fn tell(&self, name: &str, json: &str) {
-        if let Some(shown) = self.shown.as_ref().filter(|shown| shown.name == name) {
-            let _ = shown.view.webview.evaluate_script(&format!("void __flect.receive({json})"));
-        }
+        Ok(Open { name: canvas.name.clone(), view, _context: context })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use flect_protocol::{Caller, Event, Reply};
 use tauri::{AppHandle, State, async_runtime::JoinHandle, ipc::Channel};
 
-use super::{canvas, controller_of};
+use super::{canvas, controller_of, focus_shell};
 
 /// The task that feeds the shell's current page.
 #[derive(Default)]
@@ -13,7 +13,12 @@ pub struct Subscription(Mutex<Option<JoinHandle<()>>>);
 
 #[tauri::command]
 pub async fn command(app: AppHandle, command: serde_json::Value) -> Reply {
-    controller_of(&app).dispatch_json(Caller::Shell, command).await
+    let lends_keyboard = matches!(command["type"].as_str(), Some("canvas.pick" | "canvas.editText"));
+    let reply = controller_of(&app).dispatch_json(Caller::Shell, command).await;
+    if lends_keyboard {
+        focus_shell(&app);
+    }
+    reply
 }
 
 #[tauri::command]

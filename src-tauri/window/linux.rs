@@ -10,9 +10,16 @@ use std::{
 };
 
 use flect_canvas::Canvas;
-use flect_protocol::Result;
+use flect_protocol::{
+    Result,
+    limits::{MAX_DIAGNOSTIC_CHARS, shorten},
+};
 use gtk::{gdk::EventType, glib::Propagation, prelude::*};
-use webkit2gtk::{SettingsExt, WebProcessTerminationReason, WebViewExt};
+use tokio::sync::oneshot;
+use webkit2gtk::{
+    ScriptDialog, ScriptDialogType, SettingsExt, SnapshotOptions, SnapshotRegion, WebProcessTerminationReason,
+    WebViewExt,
+};
 use wry::{WebView, WebViewBuilder, WebViewBuilderExtUnix, WebViewExtUnix};
 
 use super::{cannot_open, canvas::Bounds};
@@ -41,11 +48,34 @@ impl Gestures {
 
 pub struct View {
     pub webview: WebView,
+    /// Holds a hidden canvas. A webview that is merely hidden gets no animation frames and few timers.
+    offscreen: Option<gtk::OffscreenWindow>,
+}
+
+impl View {
+    /// Sends a PNG of what is in view.
+    pub fn photograph(&self, picture: oneshot::Sender<Vec<u8>>) {
+        self.webview.webview().snapshot(
+            SnapshotRegion::Visible,
+            SnapshotOptions::NONE,
+            gtk::gio::Cancellable::NONE,
+            |surface| {
+                let encode = || {
+                    let image = gtk::cairo::ImageSurface::try_from(surface.ok()?).ok()?;
+                    gtk::gdk::pixbuf_get_from_surface(&image, 0, 0, image.width(), image.height())?
+                        .save_to_bufferv("png", &[])
+                        .ok()
+                };
+                let _ = encode().map(|png| picture.send(png));
+            },
+        );
+    }
 }
 
 impl Drop for View {
     fn drop(&mut self) {
         self.webview.webview().terminate_web_process();
+        self.offscreen.iter().for_each(GtkWindowExt::close);
     }
 }
 
@@ -79,8 +109,16 @@ impl Surface {
         canvas: &Arc<Canvas>,
         _folder: Option<&Path>,
         gestures: Gestures,
+        hidden_at: Option<Bounds>,
     ) -> wry::Result<View> {
-        let webview = builder.build_gtk(&self.holder)?;
+        let offscreen = hidden_at.map(|Bounds { width, height, .. }| {
+            let window = gtk::OffscreenWindow::new();
+            window.set_default_size(width as i32, height as i32);
+            window.show();
+            window
+        });
+        let webview = builder
+            .build_gtk(offscreen.as_ref().map_or(self.holder.upcast_ref::<gtk::Container>(), Cast::upcast_ref))?;
         let widget = webview.webview();
         if let Some(settings) = WebViewExt::settings(&widget) {
             settings.set_enable_webrtc(false);
@@ -93,13 +131,14 @@ impl Surface {
             }
             Propagation::Proceed
         });
+        widget.connect_script_dialog(show_dialog);
         let canvas = Arc::clone(canvas);
         widget.connect_web_process_terminated(move |_, reason| {
             if reason != WebProcessTerminationReason::TerminatedByApi {
                 canvas.crashed();
             }
         });
-        Ok(View { webview })
+        Ok(View { webview, offscreen })
     }
 
     /// Out of sight the canvas is parked beyond the window's edge, not hidden, so that its page keeps running.
@@ -114,4 +153,42 @@ impl Surface {
             self.shell.grab_focus();
         }
     }
+}
+
+/// WebKit's own dialog is headed with the canvas's address, and is drawn inside it, where an app could imitate it.
+fn show_dialog(widget: &webkit2gtk::WebView, request: &ScriptDialog) -> bool {
+    let kind = request.dialog_type();
+    let buttons = if kind == ScriptDialogType::Alert { gtk::ButtonsType::Ok } else { gtk::ButtonsType::OkCancel };
+    let parent = widget.toplevel().and_downcast::<gtk::Window>();
+    let dialog = gtk::MessageDialog::new(
+        parent.as_ref(),
+        gtk::DialogFlags::MODAL,
+        gtk::MessageType::Other,
+        buttons,
+        "The app says",
+    );
+    dialog.set_title("The app says");
+    dialog.set_secondary_text(request.message().map(|message| shorten(&message, MAX_DIAGNOSTIC_CHARS)).as_deref());
+    dialog.set_default_response(gtk::ResponseType::Ok);
+    let field = (kind == ScriptDialogType::Prompt).then(|| {
+        let field = gtk::Entry::builder()
+            .text(request.prompt_get_default_text().unwrap_or_default())
+            .activates_default(true)
+            .margin(12)
+            .build();
+        dialog.content_area().add(&field);
+        field
+    });
+    let request = request.clone();
+    dialog.connect_response(move |dialog, response| {
+        match &field {
+            Some(field) if response == gtk::ResponseType::Ok => request.prompt_set_text(&field.text()),
+            None if kind != ScriptDialogType::Alert => request.confirm_set_confirmed(response == gtk::ResponseType::Ok),
+            _ => {}
+        }
+        ScriptDialog::close(&request);
+        dialog.close();
+    });
+    dialog.show_all();
+    true
 }

@@ -3,11 +3,11 @@
 
 use flect_protocol::{Event, MenuItem};
 use tauri::{
-    AppHandle, Manager, Wry,
+    AppHandle, Wry,
     menu::{Menu, MenuEvent, MenuItemBuilder, SubmenuBuilder},
 };
 
-use super::{WINDOW, controller_of};
+use super::{controller_of, focus_shell};
 
 const QUIT: &str = "quit";
 
@@ -25,6 +25,7 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
     )?);
     let view = SubmenuBuilder::new(app, "View")
         .item(&item(MenuItem::FocusMessage, "Go to Message", "L")?)
+        .item(&item(MenuItem::PickElement, "Point at an Element", "Shift+E")?)
         .item(&item(MenuItem::History, "History", "Shift+H")?)
         .item(&item(MenuItem::ToggleRail, "Show or Hide Sidebar", "\\")?);
     if cfg!(target_os = "macos") {
@@ -50,9 +51,7 @@ pub fn choose(app: &AppHandle, event: MenuEvent) {
     if event.id() == QUIT {
         app.exit(0);
     } else if let Ok(item) = serde_json::from_str(event.id().as_ref()) {
-        if let Some(window) = app.get_webview_window(WINDOW) {
-            let _ = AsRef::<tauri::Webview>::as_ref(&window).set_focus();
-        }
+        focus_shell(app);
         controller_of(app).announce(Event::Menu { item });
     }
 }

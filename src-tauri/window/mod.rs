@@ -94,6 +94,13 @@ fn open(app: &App, owner: &Owner, controller: &Arc<Controller>) -> Result<tauri:
     Ok(window)
 }
 
+/// Takes the keyboard back from the canvas.
+fn focus_shell(app: &tauri::AppHandle) {
+    if let Some(window) = app.get_webview_window(WINDOW) {
+        let _ = AsRef::<tauri::Webview>::as_ref(&window).set_focus();
+    }
+}
+
 fn controller_of(manager: &impl Manager<tauri::Wry>) -> Arc<Controller> {
     Arc::clone(&manager.state::<Arc<Controller>>())
 }

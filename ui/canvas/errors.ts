@@ -1,6 +1,7 @@
 // Notices what goes wrong in the page.
 import type { DiagnosticKind, PageError } from "../generated/protocol";
 import { send } from "./link";
+import { passwordHider } from "./passwords";
 import { framesOf } from "./stack";
 
 const MAX_REPORTS_PER_BUILD = 20;
@@ -10,8 +11,14 @@ const reported = new Set<string>();
 
 export function describe(kind: DiagnosticKind, thrown: unknown, fallbackStack = ""): PageError {
   const frames = framesOf(thrown instanceof Error ? (thrown.stack ?? "") : "");
-  const message = asText(thrown).slice(0, MAX_MESSAGE_LENGTH);
-  return { kind, message, frames: frames.length > 0 ? frames : framesOf(fallbackStack) };
+  const message = passwordHider()(asText(thrown)).slice(0, MAX_MESSAGE_LENGTH);
+  // An app stands without a font or an image that it could not get.
+  return {
+    kind,
+    severity: kind === "resource" ? "warning" : "error",
+    message,
+    frames: frames.length > 0 ? frames : framesOf(fallbackStack),
+  };
 }
 
 export function asText(value: unknown) {
@@ -37,14 +44,14 @@ export function forgetReports() {
 
 /** `onException` also hears whether the error stopped one of the page's classic scripts as it loaded. */
 export function watchErrors(onException: (error: PageError, atLoad: boolean) => void) {
-  const onError = (event: Event) => {
-    if (!(event instanceof ErrorEvent)) return reportMissing(event.target);
+  const onError = (event: ErrorEvent) => {
     // Browsers raise this about layout that settles a frame late. Nothing has failed.
     if (event.message.startsWith("ResizeObserver loop")) return;
     const place = `${event.filename}:${event.lineno}:${event.colno}`;
     onException(describe("exception", event.error ?? event.message, place), document.currentScript !== null);
   };
-  addEventListener("error", onError, true);
+  addEventListener("error", onError);
+  watchConsole();
   addEventListener("unhandledrejection", (event) => report(describe("rejection", event.reason)));
   addEventListener("securitypolicyviolation", ({ blockedURI, sourceFile, lineNumber, columnNumber }) => {
     const message = `Blocked ${blockedURI.split("?")[0]}: the canvas has no network.`;
@@ -52,10 +59,24 @@ export function watchErrors(onException: (error: PageError, atLoad: boolean) => 
   });
 }
 
-function reportMissing(target: EventTarget | null) {
-  const { src, href } = target as { src?: unknown; href?: unknown };
-  const url = src || href;
-  if (typeof url === "string" && url.startsWith(`${location.origin}/`)) {
-    report(describe("resource", `Could not load ${new URL(url).pathname}.`));
+function watchConsole() {
+  for (const [method, severity] of [
+    ["error", "error"],
+    ["warn", "warning"],
+  ] as const) {
+    const original = console[method];
+    console[method] = (...parts: unknown[]) => {
+      original(...parts);
+      const thrown = parts.find((part) => part instanceof Error);
+      const error = describe("console", format(parts), thrown?.stack ?? new Error().stack);
+      // React follows an uncaught error with this note, which adds nothing to it.
+      if (!error.message.startsWith("An error occurred in")) report({ ...error, severity });
+    };
   }
+}
+
+function format([first, ...rest]: unknown[]) {
+  const next = (mark: string) => (rest.length === 0 ? mark : asText(rest.shift()).repeat(mark === "%c" ? 0 : 1));
+  const start = typeof first === "string" ? first.replace(/%[sdifoOc]/g, next) : asText(first);
+  return [start, ...rest.map(asText)].join(" ");
 }

@@ -33,7 +33,8 @@ export function receive(message: ToCanvas) {
   hear(message);
 }
 
-export function send(message: FromCanvas) {
+/** `clean` is applied to every string in the message. */
+export function send(message: FromCanvas, clean = (text: string) => text) {
   // Half of a surrogate pair is not valid JSON text, and would cost the whole message.
-  post(stringify(message, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value)));
+  post(stringify(message, (_key, value) => (typeof value === "string" ? clean(value).toWellFormed() : value)));
 }

@@ -1,5 +1,6 @@
 // The registry of the app's modules. A hot update replaces some of them, and can be taken back.
 import { createSignature, isRefreshable, register, registerExports } from "./react";
+import { noteJsxSources } from "./sources";
 import { noteModule } from "./stack";
 import { importStyle, isStyle } from "./styles";
 
@@ -58,6 +59,7 @@ function requirePackage(id: string) {
     module = { exports: {} };
     packages.set(id, module);
     body(module, module.exports, (specifier: string) => requirePackage(links.get(specifier) ?? specifier).exports);
+    if (id === "npm:react/jsx-dev-runtime") noteJsxSources(module.exports);
   }
   return module;
 }

@@ -7,6 +7,11 @@ const GESTURE_LIFE_MS = 5000;
 
 let lastGesture = Number.NEGATIVE_INFINITY;
 
+/** The dialogs that were accepted because nobody could see them. */
+const dialogs: string[] = [];
+
+export const takeDialogs = () => dialogs.splice(0).slice(0, 10);
+
 function isOwn(url: URL) {
   return `${url.protocol}//${url.host}` === location.origin || /^(?:blob|data|javascript|about):$/.test(url.protocol);
 }
@@ -31,7 +36,7 @@ function followLink(event: MouseEvent) {
   }
 }
 
-export function closeOutside({ lastingOrigin }: Boot) {
+export function closeOutside({ lastingOrigin, hidden }: Boot) {
   for (const type of ["pointerup", "keydown"]) {
     const onGesture = (event: Event) => {
       if (event.isTrusted) lastGesture = performance.now();
@@ -57,6 +62,10 @@ export function closeOutside({ lastingOrigin }: Boot) {
   for (const name of ["alert", "confirm", "prompt", "print"] as const) {
     const original: (...parameters: string[]) => unknown = window[name];
     const wrapped = (...parameters: string[]) => {
+      if (hidden) {
+        dialogs.push(`${name}: ${parameters[0] ?? ""}`);
+        return name === "prompt" ? (parameters[1] ?? "") : true;
+      }
       send({ type: "dialog", open: true });
       try {
         return original.apply(window, parameters);
@@ -68,6 +77,8 @@ export function closeOutside({ lastingOrigin }: Boot) {
   }
 
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+  // Frames in one tab share the keyboard, and the person may be typing in another.
+  if (hidden && window !== top) HTMLElement.prototype.focus = () => {};
   if (!lastingOrigin) {
     IDBFactory.prototype.open = () => {
       const error = new DOMException(

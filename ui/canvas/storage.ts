@@ -156,7 +156,7 @@ export function installStorage({ data, session: sessionData, maxDataUnits }: Boo
   local.load(data, maxDataUnits);
   session.load(sessionData, maxDataUnits);
   Object.defineProperties(window, {
-    localStorage: { get: () => local.storage },
-    sessionStorage: { get: () => session.storage },
+    localStorage: { get: () => local.storage, configurable: true },
+    sessionStorage: { get: () => session.storage, configurable: true },
   });
 }

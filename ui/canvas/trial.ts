@@ -4,6 +4,7 @@ import { describe, forgetReports, report, watchErrors } from "./errors";
 import { send } from "./link";
 import { importEntry, Replacement } from "./modules";
 import { deferComponents, discardComponents, refresh, watchCrashes } from "./react";
+import { takeHtmlSources } from "./sources";
 import { runScript } from "./stack";
 import { isStanding, settle, untilStanding } from "./standing";
 import { stores } from "./storage";
@@ -78,6 +79,7 @@ export async function loadPage({ build, view }: Boot) {
   trial = new Trial(build);
   watchPage();
   await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve, { once: true }));
+  takeHtmlSources();
   await Promise.all(entries);
   await untilStanding(LOAD_PATIENCE_MS, trial.hasFailed);
   await settle();
@@ -91,7 +93,7 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   const view = captureView();
   pauseView();
   const wasStanding = isStanding();
-  trial.endProbation();
+  endProbation();
   trial = new Trial(build);
   const replacement = new Replacement();
   const undoStyles = setStyles(styles, removed);
@@ -117,6 +119,9 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   if (intact && view) restoreView(view);
   trial.fail(intact);
 }
+
+/** From here on, a crash is the doing of whoever is using the app, and no longer of the build. */
+export const endProbation = () => trial.endProbation();
 
 export function reload() {
   captureView();
@@ -158,7 +163,7 @@ function watchPage() {
       leave(lastRoute());
     }
   });
-  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => trial.endProbation(), true);
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, endProbation, true);
   // An app must not hold up a reload that Flect needs.
   addEventListener("beforeunload", (event) => isLeaving && event.stopImmediatePropagation(), true);
 }

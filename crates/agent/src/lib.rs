@@ -23,3 +23,7 @@ pub use turn::{Limits, Progress, Turn, run_turn, run_turn_within, stopped};
 
 /// What the agent is told while it works on an app's source.
 pub const SHAPER_PROMPT: &str = include_str!("../prompts/shaper.md");
+/// What it is told while it uses the app for the person.
+pub const APP_PROMPT: &str = include_str!("../prompts/app.md");
+/// What it is told in safe mode, where it has no tools.
+pub const GUARDIAN_PROMPT: &str = include_str!("../prompts/guardian.md");

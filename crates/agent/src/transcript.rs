@@ -3,6 +3,7 @@
 //! A transcript only grows: making room appends an item that says what no longer counts. Stored items must stay
 //! readable, so a field is never renamed or removed, and a new one has a default.
 
+pub use flect_protocol::Image;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -65,14 +66,6 @@ impl Item {
     pub fn is_summary(&self) -> bool {
         matches!(self, Self::Summary { .. })
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Image {
-    /// Such as `image/png`.
-    pub media_type: String,
-    pub base64: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

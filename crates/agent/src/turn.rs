@@ -105,6 +105,10 @@ async fn run_steps(mut turn: Turn<'_>, limits: &Limits) -> Result<()> {
     let (mut room, mut repeats, mut setbacks) = (Room::default(), Repeats::default(), 0);
 
     for _ in 0..limits.steps {
+        // The owner may have ended the turn on seeing the last result, and then nothing more may be sent.
+        if turn.cancel.is_cancelled() {
+            return Err(stopped());
+        }
         let specs = turn.tools.specs();
         let reply = ask_with_room(&turn, &specs, &mut context, &mut chat, &mut room).await;
         let mut reply = reply.map_err(|failure| failure.explain(turn.endpoint, Some(turn.model)))?;

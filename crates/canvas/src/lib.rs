@@ -3,9 +3,11 @@
 //! Broken source is saved, not shown: a revision becomes the last good one only once a page has
 //! rendered it, and a page that fails on a revision goes back to the last good one.
 
+mod inspect;
 mod page;
 mod seat;
 mod stage;
+mod test_page;
 
 use std::sync::{
     Arc,
@@ -14,9 +16,9 @@ use std::sync::{
 
 use flect_compiler::Build;
 use flect_protocol::RevisionId;
-pub use page::{Canvas, Link};
-pub use seat::Seat;
-pub use stage::{Stage, StageStatus};
+pub use page::{Camera, Canvas, Link};
+pub use seat::{Canvases, Seat};
+pub use stage::{SafeMode, Stage, StageStatus};
 
 /// What a canvas is drawn in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

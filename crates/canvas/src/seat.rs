@@ -6,11 +6,18 @@ use tokio::sync::watch;
 
 use crate::{Canvas, Host, Stage};
 
+#[derive(Clone, Default)]
+pub struct Canvases {
+    pub shown: Option<Arc<Canvas>>,
+    /// For the agent's trials and for tests. It must run as if it were shown, and never be seen.
+    pub hidden: Option<Arc<Canvas>>,
+}
+
 pub struct Seat {
     host: Host,
     stages: watch::Receiver<Stage>,
     /// Dropping it gives up the place on the stage.
-    canvases: Option<watch::Receiver<Option<Arc<Canvas>>>>,
+    canvases: Option<watch::Receiver<Canvases>>,
 }
 
 impl Seat {
@@ -20,8 +27,8 @@ impl Seat {
         Self { host, stages, canvases: None }
     }
 
-    /// Waits until the host should throw its canvas away, and returns the one to show in its place, if any.
-    pub async fn next(&mut self) -> Option<Arc<Canvas>> {
+    /// Waits until the host should have other canvases. One with a new name needs a new frame or webview.
+    pub async fn next(&mut self) -> Canvases {
         loop {
             let replaced = async {
                 let canvases = self.canvases.as_mut()?;
@@ -31,7 +38,7 @@ impl Seat {
             tokio::select! {
                 biased;
                 Ok(()) = self.stages.changed() => {}
-                Some(canvas) = replaced => return canvas,
+                Some(canvases) = replaced => return canvases,
                 else => std::future::pending().await,
             }
             self.canvases = Some(self.stages.borrow_and_update().take_seat(self.host));

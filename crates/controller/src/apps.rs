@@ -2,11 +2,11 @@
 
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, Weak},
 };
 
-use flect_canvas::Stage;
+use flect_canvas::{SafeMode, Stage};
 use flect_compiler::Toolchain;
 use flect_protocol::{
     AppState, Caller, CreateWorkspace, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, WorkspaceId,
@@ -58,27 +58,18 @@ pub(crate) struct Apps {
     stages: watch::Sender<Stage>,
 }
 
-struct Loader {
+pub(crate) struct Loader {
+    safe_mode: SafeMode,
     conversations: Conversations,
     toolchain: Arc<Toolchain>,
     loaded: Mutex<HashMap<WorkspaceId, Weak<App>>>,
 }
 
 impl Apps {
-    pub fn start(
-        home: PathBuf,
-        database: Database,
-        toolchain: Arc<Toolchain>,
-        folder: Option<&Path>,
-        rail: Rail,
-    ) -> Result<Self> {
-        let catalog = Catalog::new(home, database.clone());
-        let workspace = match folder {
-            Some(folder) => catalog.load_folder(folder)?,
-            None => load_any(&catalog)?,
-        };
+    /// Without a `workspace`, opens the one that was open last.
+    pub fn start(catalog: Catalog, workspace: Option<Arc<Workspace>>, loader: Loader, rail: Rail) -> Result<Self> {
+        let workspace = workspace.map_or_else(|| load_any(&catalog), Ok)?;
         let hub = Arc::new(Hub::new(AppState::new(catalog.get(workspace.id)?, rail)));
-        let loader = Loader { conversations: Conversations(database), toolchain, loaded: Mutex::default() };
         let app = loader.app(workspace, &hub)?;
         let apps = Self {
             catalog,
@@ -208,8 +199,12 @@ impl Apps {
 }
 
 impl Loader {
+    pub fn new(database: Database, toolchain: Arc<Toolchain>, safe_mode: SafeMode) -> Self {
+        Self { safe_mode, conversations: Conversations(database), toolchain, loaded: Mutex::default() }
+    }
+
     fn app(&self, workspace: Arc<Workspace>, hub: &Arc<Hub>) -> Result<Arc<App>> {
-        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain));
+        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain), self.safe_mode.clone());
         let chat = Chat::open(workspace.id, self.conversations.current(workspace.id)?, Arc::clone(hub))?;
         let follower = tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle();
         let app = Arc::new(App { workspace, stage, chat, turn_entry: Mutex::default(), follower });

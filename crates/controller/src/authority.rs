@@ -4,10 +4,14 @@ use flect_protocol::{Caller, Command, ErrorCode, Problem, Result};
 
 pub(crate) fn authorise(caller: Caller, command: &Command) -> Result<()> {
     use Command::*;
+    let (is_shaper, is_app) = (matches!(caller, Caller::Shaper(_)), matches!(caller, Caller::App(_)));
     let besides_the_person = match command {
-        ListFiles(_) | ReadFile(_) | SearchFiles(_) | EditFiles(_) | ReadDiagnostics(_) => {
-            matches!(caller, Caller::Shaper(_))
+        ListFiles(_) | ReadFile(_) | SearchFiles(_) | EditFiles(_) | RunCheck(_) => is_shaper,
+        ReadDiagnostics(_) | ReadSnapshot(_) | ReadElement(_) | TakeScreenshot(_) | ListActions(_) => {
+            is_shaper || is_app
         }
+        // Whoever can change the app's code never touches its real data.
+        InvokeAction(action) => is_app || (is_shaper && action.copy == Some(true)),
         OpenFolder(_) => caller == Caller::Launcher,
         ReadState(_)
         | SetRail(_)
@@ -28,6 +32,12 @@ pub(crate) fn authorise(caller: Caller, command: &Command) -> Result<()> {
         | Restore(_)
         | Undo(_)
         | Redo(_)
+        | PickElement(_)
+        | EditText(_)
+        | CancelPointing(_)
+        | EnterSafeMode(_)
+        | LeaveSafeMode(_)
+        | RestoreLastGood(_)
         | ReloadCanvas(_)
         | DismissLink(_)
         | ReadConversation(_)
@@ -49,7 +59,7 @@ pub(crate) fn authorise(caller: Caller, command: &Command) -> Result<()> {
     }
     Err(Problem::new(
         ErrorCode::Unauthorized,
-        format!("This caller may not use {}.", command.name()),
+        format!("This caller may not use {} in that way.", command.name()),
         "Ask the user to do it in Flect.",
     ))
 }

@@ -22,10 +22,11 @@ impl Controller {
     pub async fn dispatch(self: &Arc<Self>, caller: Caller, command: Command) -> Result<Value> {
         authorise(caller, &command)?;
         let app = match caller {
-            Caller::Shaper(workspace) => self.apps.get(workspace)?,
+            Caller::Shaper(workspace) | Caller::App(workspace) => self.apps.get(workspace)?,
             Caller::Shell | Caller::Launcher => self.apps.open(),
         };
         let (workspace, stage, chat) = (&app.workspace, &app.stage, &app.chat);
+        let canvas = |copy: Option<bool>| stage.canvas(copy == Some(true));
         match &command {
             Command::ReadState(it) => reply(it, self.hub.state()),
             Command::SetRail(it) => reply(it, block_in_place(|| self.set_rail(it))?),
@@ -77,11 +78,35 @@ impl Controller {
             Command::EditFiles(it) => reply(it, stage.verdict(block_in_place(|| app.edit(caller, it))?).await?),
             Command::ReadDiagnostics(it) => reply(it, stage.verdict(workspace.head().revision).await?),
 
+            Command::RunCheck(it) => reply(it, self.check(&app, it.check).await?),
+
+            Command::ReadSnapshot(it) => reply(it, canvas(it.copy).await?.snapshot(it.node.clone()).await?),
+            Command::ReadElement(it) => reply(it, canvas(it.copy).await?.element(it.target.clone()).await?),
+            Command::TakeScreenshot(it) => reply(it, canvas(it.copy).await?.screenshot().await?),
+            Command::ListActions(it) => reply(it, canvas(it.copy).await?.actions().await?),
+            Command::InvokeAction(it) => reply(it, canvas(it.copy).await?.invoke(it).await?),
+            Command::PickElement(it) => reply(it, self.pointing.pick(&app).await?),
+            Command::EditText(it) => reply(it, self.pointing.edit_text(&app, &it.node).await?),
+            Command::CancelPointing(it) => reply(it, drop(self.pointing.cancel())),
+
+            Command::EnterSafeMode(it) => {
+                self.safety.enter();
+                reply(it, self.apps.close(&app).await?)
+            }
+            Command::LeaveSafeMode(it) => reply(it, self.safety.leave(stage).await),
+            Command::RestoreLastGood(it) => {
+                let revision = block_in_place(|| workspace.undo(None /*TEMP*/))?;
+                // Built first, so that the revision that failed does not run again on the way.
+                stage.verdict(revision).await?;
+                self.safety.leave(stage).await;
+                reply(it, stage.verdict(revision).await?)
+            }
+
             Command::ReloadCanvas(it) => reply(it, stage.reload()),
             Command::DismissLink(it) => reply(it, stage.dismiss_link()),
 
             Command::ReadConversation(it) => reply(it, block_in_place(|| chat.page(it.before))?),
-            Command::SendMessage(it) => reply(it, block_in_place(|| self.send_message(&app, &it.text))?),
+            Command::SendMessage(it) => reply(it, block_in_place(|| self.send_message(&app, it))?),
             Command::RetryTurn(it) => reply(it, block_in_place(|| self.retry_turn(&app))?),
             Command::StopTurn(it) => reply(it, chat.stop().await),
             Command::Unqueue(it) => reply(it, chat.unqueue(it.id)),

@@ -3,9 +3,12 @@
 mod apps;
 mod authority;
 mod chat;
+mod checks;
 mod dispatch;
 mod hub;
 mod models;
+mod pointing;
+mod safety;
 
 use std::{
     collections::HashMap,
@@ -15,14 +18,22 @@ use std::{
 
 use flect_canvas::{Host, Seat};
 use flect_compiler::Toolchain;
-use flect_packages::Packages;
+use flect_packages::{Packages, Registry};
 use flect_protocol::{Attempt, Caller, Event, Problem, Reply, Request, Result, WorkspaceId};
 use flect_store::{Database, Secrets, Settings};
+use flect_typecheck::TypeChecker;
+use flect_workspace::Catalog;
 use futures::future::BoxFuture;
 pub use hub::Events;
 use tokio::task::block_in_place;
 
-use crate::{apps::Apps, hub::Hub, models::Models};
+use crate::{
+    apps::{Apps, Loader},
+    hub::Hub,
+    models::Models,
+    pointing::Pointing,
+    safety::Safety,
+};
 
 /// What only the desktop around Flect can do.
 pub trait Desktop: Send + Sync {
@@ -46,6 +57,9 @@ pub struct Controller {
     hub: Arc<Hub>,
     apps: Apps,
     models: Arc<Models>,
+    pointing: Pointing,
+    safety: Safety,
+    types: TypeChecker,
     settings: Settings,
     desktop: Arc<dyn Desktop>,
 }
@@ -57,10 +71,22 @@ impl Controller {
             let settings = Settings(database.clone());
             let toolchain = Toolchain::new(Packages::new(home.join("cache")))?;
             let secrets = Secrets::new(home.display().to_string());
-            let apps = Apps::start(home, database, toolchain, folder.as_deref(), settings.get()?)?;
+            let types =
+                TypeChecker::new(home.join("cache"), Arc::new(Registry::new(home.join("packages"), &environment)));
+            let catalog = Catalog::new(home, database.clone());
+            // A folder that cannot be opened is the caller's mistake, and no sign of a crash.
+            let workspace = folder.map(|folder| catalog.load_folder(&folder)).transpose()?;
+            let safety = Safety::begin_start(settings.clone())?;
+            let apps = Apps::start(
+                catalog,
+                workspace,
+                Loader::new(database, toolchain, safety.mode.clone()),
+                settings.get()?,
+            )?;
+            safety.finish_start_on(apps.open().stage.clone());
             let hub = Arc::clone(&apps.hub);
             let models = Models::start(settings.clone(), secrets, environment, Arc::clone(&hub))?;
-            Ok(Arc::new(Self { hub, apps, models, settings, desktop }))
+            Ok(Arc::new(Self { hub, apps, models, pointing: Pointing::default(), safety, types, settings, desktop }))
         })
     }
 
@@ -96,7 +122,7 @@ impl Controller {
 
     /// Stops running turns and makes everything durable.
     pub async fn shut_down(&self) -> Result<()> {
-        let mut outcome = Ok(());
+        let mut outcome = block_in_place(|| self.safety.finish_start());
         for app in self.apps.loaded() {
             outcome = outcome.and(self.apps.close(&app).await);
         }

@@ -14,7 +14,7 @@ pub struct Pin {
     pub integrity: &'static str,
 }
 
-// Defines `SHELL`, `CANVAS_RUNTIME` and `PACKAGES`, and for the type check `DECLARATIONS` and `TYPESCRIPT`,
+// Defines `SHELL`, `CANVAS` and `PACKAGES`, and for the type check `DECLARATIONS` and `TYPESCRIPT`,
 // which is `None` on a platform that has no native compiler.
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
@@ -23,5 +23,14 @@ pub const SHELL_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inl
 
 /// A file of the protected interface, by its path without a leading slash.
 pub fn shell_file(path: &str) -> Option<&'static [u8]> {
-    SHELL.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes)
+    find(SHELL, path)
+}
+
+/// The canvas runtime, or one of its tools, by its file name.
+pub fn canvas_file(name: &str) -> Option<&'static [u8]> {
+    find(CANVAS, name)
+}
+
+fn find(table: &[(&str, &'static [u8])], path: &str) -> Option<&'static [u8]> {
+    table.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes)
 }

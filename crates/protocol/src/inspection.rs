@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Diagnostic, PageError, RevisionId,
+    Diagnostic, PageError, RevisionId, Severity,
+    limits::MAX_DIAGNOSTICS,
     wire::{names, records, unions},
 };
 
@@ -89,7 +90,7 @@ records! {
         pub dialogs: Vec<String>,
         /// What went wrong because of the action.
         pub diagnostics: Vec<Diagnostic>,
-        /// The page afterwards. Absent if the app had to start again.
+        /// The page afterwards. Absent if it could not be read.
         pub page: Option<Outline>,
     }
 
@@ -151,6 +152,21 @@ pub struct Snapshot {
     pub revision: RevisionId,
     #[serde(flatten)]
     pub page: Outline,
+}
+
+impl CheckResult {
+    /// Keeps the first of `diagnostics`, errors before warnings, and counts the rest.
+    pub fn new(revision: RevisionId, mut diagnostics: Vec<Diagnostic>) -> Self {
+        diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+        let summary = match diagnostics.len() {
+            0 => "No problems.".to_owned(),
+            1 => "1 problem.".to_owned(),
+            count => format!("{count} problems."),
+        };
+        let omitted = diagnostics.len().saturating_sub(MAX_DIAGNOSTICS);
+        diagnostics.truncate(MAX_DIAGNOSTICS);
+        Self { revision, summary, diagnostics, omitted }
+    }
 }
 
 unions! {

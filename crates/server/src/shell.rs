@@ -6,7 +6,7 @@ use axum::{
     extract::ws::{Message, WebSocket},
     response::{IntoResponse, Redirect, Response},
 };
-use flect_canvas::{Canvas, Host};
+use flect_canvas::{Canvas, Canvases, Host};
 use flect_protocol::{Caller, Event, Reply, limits::MAX_COMMAND_BYTES};
 use http::{StatusCode, header, request::Parts};
 use serde::Deserialize;
@@ -63,7 +63,10 @@ async fn converse(site: Arc<Site>, mut socket: WebSocket) {
                 Some(event) => json!({ "event": event }),
                 None => return,
             },
-            canvas = seat.next() => json!({ "event": Event::CanvasAddress { url: canvas.map(|canvas| admit(&site, &canvas)) } }),
+            Canvases { shown, hidden } = seat.next() => {
+                let [url, hidden_url] = [shown, hidden].map(|canvas| canvas.map(|canvas| admit(&site, &canvas)));
+                json!({ "event": Event::CanvasAddress { url, hidden_url } })
+            }
             Some(reply) = answered.recv() => reply,
             message = socket.recv() => {
                 let Some(Ok(message)) = message else { return };

@@ -73,6 +73,7 @@ CREATE INDEX messages_by_conversation ON messages (conversation, id);
 CREATE TABLE transcript (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    audience TEXT, -- the one context that holds it; NULL for the person's own words, which all hold
     item TEXT NOT NULL -- JSON
 ) STRICT;
 CREATE INDEX transcript_by_conversation ON transcript (conversation, id);

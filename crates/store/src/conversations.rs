@@ -74,20 +74,41 @@ impl Conversation {
         Ok(MessagePage { conversation: self.id, messages, more })
     }
 
-    pub fn add_item(&self, item: &impl Serialize) -> Result<()> {
+    /// Adds to the transcript of one audience or, with `None`, of all. Returns the item's row.
+    pub fn add_item(&self, audience: Option<&str>, item: &impl Serialize) -> Result<i64> {
         self.database.write(|transaction| {
-            transaction
-                .execute("INSERT INTO transcript (conversation, item) VALUES (?1, ?2)", (self.id.0, to_json(item)?))?;
-            Ok(())
+            let insert = "INSERT INTO transcript (conversation, audience, item) VALUES (?1, ?2, ?3)";
+            transaction.execute(insert, (self.id.0, audience, to_json(item)?))?;
+            Ok(transaction.last_insert_rowid())
         })
     }
 
-    pub fn items<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+    pub fn move_items(&self, rows: &[i64], audience: &str) -> Result<()> {
+        self.database.write(|transaction| {
+            let mut update = transaction.prepare("UPDATE transcript SET audience = ?2 WHERE id = ?1")?;
+            rows.iter().try_for_each(|row| update.execute((row, audience)).map(drop))
+        })
+    }
+
+    /// An audience's transcript, from the last item that `stands_for_the_rest`.
+    pub fn items<T: DeserializeOwned>(
+        &self,
+        audience: &str,
+        stands_for_the_rest: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>> {
         self.database.read(|connection| {
-            connection
-                .prepare_cached("SELECT item FROM transcript WHERE conversation = ?1 ORDER BY id")?
-                .query_map([self.id.0], |row| from_json(row.get(0)?))?
-                .collect()
+            let select =
+                "SELECT item FROM transcript WHERE conversation = ?1 AND coalesce(audience, ?2) = ?2 ORDER BY id DESC";
+            let mut items = Vec::new();
+            for item in
+                connection.prepare_cached(select)?.query_map((self.id.0, audience), |row| from_json(row.get(0)?))?
+            {
+                if stands_for_the_rest(items.push_mut(item?)) {
+                    break;
+                }
+            }
+            items.reverse();
+            Ok(items)
         })
     }
 

@@ -11,10 +11,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use block2::RcBlock;
 use flect_canvas::Canvas;
 use flect_protocol::Result;
 use objc2::{MainThreadOnly, rc::Retained, runtime::ProtocolObject};
+use objc2_app_kit::{NSBitmapImageFileType, NSBitmapImageRep, NSImage};
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID, CGEventType};
+use objc2_foundation::{NSDictionary, NSError};
+use tokio::sync::oneshot;
 use wry::{
     BackgroundThrottlingPolicy, Rect, WebView, WebViewBuilder, WebViewBuilderExtDarwin, WebViewExtMacOS,
     dpi::{LogicalPosition, LogicalSize},
@@ -57,6 +61,29 @@ pub struct View {
     _dialogs: Retained<dialogs::Dialogs>,
 }
 
+impl View {
+    /// Sends a PNG of what is in view.
+    pub fn photograph(&self, picture: oneshot::Sender<Vec<u8>>) {
+        let picture = Cell::new(Some(picture));
+        let taken = RcBlock::new(move |image: *mut NSImage, _: *mut NSError| {
+            // SAFETY: WebKit passes a live image, or null.
+            let png = unsafe { image.as_ref() }.and_then(encode);
+            let _ = picture.take().zip(png).map(|(picture, png)| picture.send(png));
+        });
+        // SAFETY: this is the main thread, and WebKit keeps its own copy of the block.
+        unsafe { self.webview.webview().takeSnapshotWithConfiguration_completionHandler(None, &taken) };
+    }
+}
+
+fn encode(image: &NSImage) -> Option<Vec<u8>> {
+    let bitmap = NSBitmapImageRep::imageRepWithData(&*image.TIFFRepresentation()?)?;
+    // SAFETY: an empty dictionary has no property of the wrong type.
+    Some(
+        unsafe { bitmap.representationUsingType_properties(NSBitmapImageFileType::PNG, &NSDictionary::new()) }?
+            .to_vec(),
+    )
+}
+
 pub struct Surface {
     window: tauri::WebviewWindow,
 }
@@ -72,6 +99,7 @@ impl Surface {
         canvas: &Arc<Canvas>,
         folder: Option<&Path>,
         _gestures: Gestures,
+        hidden_at: Option<Bounds>,
     ) -> wry::Result<View> {
         let canvas = Arc::clone(canvas);
         let mut builder = builder
@@ -89,7 +117,9 @@ impl Surface {
         let dialogs = dialogs::Dialogs::new(native.mtm());
         // SAFETY: this is the main thread, and `View` keeps the delegate alive as long as the webview.
         unsafe { native.setUIDelegate(Some(ProtocolObject::from_ref(&*dialogs))) };
-        Ok(View { webview, _dialogs: dialogs })
+        let view = View { webview, _dialogs: dialogs };
+        self.place(Some(&view), hidden_at.map(|size| Bounds { x: Bounds::PARKED.x, ..size }));
+        Ok(view)
     }
 
     /// Out of sight the canvas is parked beyond the window's edge, not hidden, so that its page keeps running.

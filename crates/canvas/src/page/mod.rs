@@ -1,19 +1,25 @@
 //! One canvas: an origin, and the page that runs on it. All that the page says is untrusted.
 
 mod errors;
+mod pulse;
+mod questions;
 mod serve;
 mod session;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use flect_protocol::{Diagnostic, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
+use flect_protocol::{Diagnostic, Question, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
 use flect_workspace::AppData;
 use http::{HeaderMap, Response, Uri, header};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
+pub(crate) use self::{errors::diagnose, questions::Answer};
 use crate::{Host, Show, next_id};
+
+/// Takes a PNG of a canvas with the host's own means.
+pub type Camera = Box<dyn Fn(oneshot::Sender<Vec<u8>>) + Send + Sync>;
 
 /// A host's handle on a canvas.
 pub struct Canvas {
@@ -24,6 +30,9 @@ pub struct Canvas {
     pub workspace: Option<WorkspaceId>,
     /// The path at which to open it.
     pub route: String,
+    pub(crate) is_hidden: bool,
+    /// Set by a host that has one. Without it, screenshots are drawn from the DOM.
+    pub camera: OnceLock<Camera>,
     inputs: mpsc::UnboundedSender<Input>,
 }
 
@@ -43,6 +52,13 @@ pub(crate) struct Memory {
     view: Mutex<Option<(String, String)>>,
 }
 
+impl Memory {
+    /// The same route and session, for a canvas that must not affect this one.
+    pub fn copy(&self) -> Self {
+        Self { session: self.session.copy(), view: Mutex::new(self.view.lock().clone()) }
+    }
+}
+
 impl Default for Memory {
     fn default() -> Self {
         Self { session: AppData::temporary(), view: Mutex::default() }
@@ -51,6 +67,7 @@ impl Default for Memory {
 
 pub(crate) struct Setup {
     pub host: Host,
+    pub hidden: bool,
     pub workspace: Option<WorkspaceId>,
     pub data: Arc<AppData>,
     pub memory: Arc<Memory>,
@@ -62,6 +79,9 @@ pub(crate) enum Report {
     Failed(Arc<Show>, Vec<Diagnostic>),
     /// The page is stuck or gone, and the canvas has to be replaced.
     Lost,
+    /// Likewise, after it had rendered and through no change of Flect's.
+    Crashed,
+    Focused,
     /// The host never opened it.
     Unopened,
     Error(Arc<Show>, Diagnostic),
@@ -75,6 +95,11 @@ enum Input {
     Unlinked(u32),
     Message(String),
     Report(Report),
+    Ask(questions::Asked),
+    Withdraw(u32),
+    /// A question whose answer does not matter.
+    Tell(Question),
+    Close,
 }
 
 impl Canvas {
@@ -86,6 +111,8 @@ impl Canvas {
             name: uuid::Uuid::new_v4().simple().to_string(),
             workspace: setup.workspace,
             route,
+            is_hidden: setup.hidden,
+            camera: OnceLock::new(),
             inputs,
         };
         tokio::spawn(session::Session::new(canvas.id, setup).run(received));
@@ -94,6 +121,11 @@ impl Canvas {
 
     pub(crate) fn show(&self, show: &Arc<Show>) {
         let _ = self.inputs.send(Input::Show(Arc::clone(show)));
+    }
+
+    /// Nothing that its page says or asks for is heard after this.
+    pub(crate) fn close(&self) {
+        let _ = self.inputs.send(Input::Close);
     }
 
     pub async fn respond(&self, uri: &Uri, headers: &HeaderMap) -> Response<Bytes> {
@@ -119,7 +151,7 @@ impl Canvas {
 
     /// The page's process has died.
     pub fn crashed(&self) {
-        let _ = self.inputs.send(Input::Report(Report::Lost));
+        let _ = self.inputs.send(Input::Report(Report::Crashed));
     }
 
     /// The host stopped the page from leaving for `url`.

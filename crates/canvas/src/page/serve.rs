@@ -5,7 +5,7 @@ use flect_compiler::Build;
 use flect_protocol::{Boot, File, WorkspacePath};
 use http::{HeaderValue, Response, StatusCode, header};
 
-pub(super) const RUNTIME_PATH: &str = "/@flect/runtime.js";
+const RUNTIME_PATH: &str = "/@flect/runtime.js";
 pub(super) const APP_PATH: &str = "/@flect/app.js";
 
 const POLICY: [(&str, &str); 6] = [
@@ -23,8 +23,9 @@ pub(super) fn page(build: &Build, path: &str) -> Option<Response<Bytes>> {
     Some(respond("html", build.page(path, &runtime)?))
 }
 
-pub(super) fn runtime() -> Response<Bytes> {
-    respond("js", flect_embedded::CANVAS_RUNTIME)
+/// The runtime, or one of its tools.
+pub(super) fn own_script(path: &str) -> Option<Response<Bytes>> {
+    Some(respond("js", flect_embedded::canvas_file(path.strip_prefix("/@flect/")?)?))
 }
 
 pub(super) fn app(build: &Build, boot: &Boot) -> Response<Bytes> {

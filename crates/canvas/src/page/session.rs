@@ -6,8 +6,9 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use flect_protocol::{
-    Boot, Diagnostic, DiagnosticKind, FromCanvas, HotUpdate, ToCanvas, WorkspacePath,
-    limits::{MAX_APP_DATA_UNITS, MAX_DIAGNOSTICS, MAX_MESSAGE_BYTES},
+    Boot, Diagnostic, DiagnosticKind, ErrorCode, FromCanvas, HotUpdate, Problem, Severity, ToCanvas, WorkspacePath,
+    limits::{MAX_APP_DATA_UNITS, MAX_DIAGNOSTICS, MAX_MATCH_CHARS, MAX_MESSAGE_BYTES, shorten},
+    redact,
 };
 use flect_workspace::DataChange;
 use http::Response;
@@ -16,7 +17,13 @@ use tokio::{
     time::Instant,
 };
 
-use super::{Input, Report, Request, Setup, errors::diagnose, serve};
+use super::{
+    Input, Report, Request, Setup,
+    errors::{diagnose, hang},
+    pulse::{Check, Pulse},
+    questions::Questions,
+    serve,
+};
 use crate::{Host, Show};
 
 const TIME_TO_OPEN: Duration = Duration::from_secs(30);
@@ -53,6 +60,10 @@ pub(super) struct Session {
     dialog_is_open: bool,
     restore_view: bool,
     fetched: HashSet<WorkspacePath>,
+    /// Whether the page has asked for a file that was not there.
+    missed: bool,
+    pulse: Pulse,
+    questions: Questions,
     /// Requests that came before there was anything to show.
     early: Vec<(Request, oneshot::Sender<Response<Bytes>>)>,
     link: Option<(u32, mpsc::UnboundedSender<String>)>,
@@ -74,6 +85,9 @@ impl Session {
             dialog_is_open: false,
             restore_view: true,
             fetched: HashSet::new(),
+            missed: false,
+            pulse: Pulse::default(),
+            questions: Questions::default(),
             early: Vec::new(),
             link: None,
             outbox: None,
@@ -83,15 +97,20 @@ impl Session {
     pub async fn run(mut self, mut inputs: mpsc::UnboundedReceiver<Input>) {
         let mut data_changes = self.setup.data.changes();
         loop {
-            let timed = !matches!(self.waiting, Waiting::Nothing) && !self.dialog_is_open;
+            self.put_questions();
+            let at_rest = matches!(self.waiting, Waiting::Nothing);
+            let deadline = if at_rest { self.pulse.deadline() } else { Some(self.deadline) };
+            let deadline = deadline.filter(|_| !self.dialog_is_open);
             tokio::select! {
                 biased;
                 change = data_changes.recv() => self.pass_on(change),
                 input = inputs.recv() => match input {
+                    Some(Input::Close) | None => return,
                     Some(input) => self.handle(input),
-                    None => return,
                 },
-                () = tokio::time::sleep_until(self.deadline), if timed => self.time_out(),
+                () = tokio::time::sleep_until(deadline.unwrap_or(self.deadline)), if deadline.is_some() => {
+                    if at_rest { self.check_pulse() } else { self.time_out() }
+                }
             }
         }
     }
@@ -114,6 +133,10 @@ impl Session {
             }
             Input::Message(text) => serde_json::from_str(&text).into_iter().for_each(|message| self.hear(message)),
             Input::Report(report) => self.report(report),
+            Input::Ask(asked) => self.questions.add(asked),
+            Input::Withdraw(id) if self.questions.withdraw(id) => self.send(&ToCanvas::Withdraw { id }),
+            Input::Tell(question) => self.send(&ToCanvas::Ask { id: 0, question }),
+            Input::Withdraw(_) | Input::Close => {}
         }
     }
 
@@ -124,10 +147,11 @@ impl Session {
         if self.failed == Some(wanted.id) || self.running.as_ref().is_some_and(|running| running.id == wanted.id) {
             return;
         }
-        let update = self
-            .running
-            .as_ref()
-            .and_then(|running| wanted.build.update_from(&running.build, |path| self.fetched.contains(path)));
+        let update = self.running.as_ref().and_then(|running| {
+            wanted.build.update_from(&running.build, |path| {
+                self.fetched.contains(path) || (self.missed && !running.build.tree().contains_key(path))
+            })
+        });
         let Some(update) = update else { return self.reload() };
         self.send(&ToCanvas::Update(HotUpdate {
             build: wanted.id,
@@ -160,10 +184,7 @@ impl Session {
             Waiting::ForHost => self.report(Report::Unopened),
             Waiting::ForUnlink(reply) => self.serve_app(reply),
             Waiting::ForVerdict { show, began: true } => {
-                let hang = Diagnostic::error(
-                    DiagnosticKind::Hang,
-                    "The app stopped responding. Look for a loop that never ends.",
-                );
+                let hang = diagnose(&show.build, &hang(None));
                 self.failed = Some(show.id);
                 self.report(Report::Failed(show, vec![hang]));
                 self.report(Report::Lost);
@@ -174,29 +195,72 @@ impl Session {
 
     fn answer(&mut self, request: Request, reply: oneshot::Sender<Response<Bytes>>) {
         let Some(wanted) = self.wanted.clone() else { return self.early.push((request, reply)) };
-        let response = match request.path.as_str() {
-            serve::RUNTIME_PATH => serve::runtime(),
-            serve::APP_PATH if self.setup.host == Host::Browser && self.link.is_some() => {
-                return self.wait(Waiting::ForUnlink(reply), TIME_TO_UNLINK);
-            }
-            serve::APP_PATH => return self.serve_app(reply),
-            path => match serve::page(&wanted.build, path).filter(|_| request.navigates) {
-                Some(page) => {
-                    self.sent = Some(wanted);
-                    page
-                }
-                None => match self.current().and_then(|show| show.build.file(path)) {
-                    Some((path, file)) => {
-                        let (path, response) = (path.clone(), serve::file(path, file));
-                        // An address with a version in it changes along with the file, through a hot update.
-                        self.fetched.extend((!request.versioned).then_some(path));
-                        response
-                    }
-                    None => serve::not_found(),
-                },
-            },
+        let path = request.path.as_str();
+        if path == serve::APP_PATH {
+            let is_linked = self.setup.host == Host::Browser && self.link.is_some();
+            return if is_linked {
+                self.wait(Waiting::ForUnlink(reply), TIME_TO_UNLINK)
+            } else {
+                self.serve_app(reply)
+            };
+        }
+        let page = request.navigates.then(|| serve::page(&wanted.build, path)).flatten();
+        if page.is_some() {
+            (self.sent, self.missed) = (Some(wanted), false);
+        }
+        let response = page.or_else(|| serve::own_script(path)).or_else(|| self.serve_file(&request));
+        let _ = reply.send(response.unwrap_or_else(serve::not_found));
+    }
+
+    fn serve_file(&mut self, request: &Request) -> Option<Response<Bytes>> {
+        let show = Arc::clone(self.current()?);
+        let Some((path, file)) = show.build.file(&request.path) else {
+            // Browsers ask for this by themselves.
+            (request.path != "/favicon.ico").then_some(())?;
+            self.missed = true;
+            let message = format!(
+                "The app asked for {}, and has no such file.",
+                shorten(&redact(&request.path), MAX_MATCH_CHARS)
+            );
+            self.note_error(
+                &show,
+                Diagnostic::error(DiagnosticKind::Resource, message).with_severity(Severity::Warning),
+            );
+            return None;
         };
-        let _ = reply.send(response);
+        // An address with a version in it changes along with the file, through a hot update.
+        self.fetched.extend((!request.versioned).then(|| path.clone()));
+        Some(serve::file(path, file))
+    }
+
+    fn note_error(&mut self, show: &Arc<Show>, diagnostic: Diagnostic) {
+        self.questions.note(&diagnostic);
+        self.report(Report::Error(Arc::clone(show), diagnostic));
+    }
+
+    /// Questions wait until the page is at rest, so that no answer mixes two builds.
+    fn put_questions(&mut self) {
+        let (Waiting::Nothing, Some(show)) = (&self.waiting, self.current().cloned()) else { return };
+        if self.sent.is_some() {
+            self.questions.put(&show).iter().for_each(|message| self.send(message));
+        }
+    }
+
+    fn check_pulse(&mut self) {
+        match self.pulse.check() {
+            Check::Ping => self.send(&ToCanvas::Ping),
+            Check::Dead(cause) => {
+                let Some(show) = self.current().cloned() else { return };
+                let hang = diagnose(&show.build, &hang(cause));
+                self.questions.fail_all(&Problem::new(
+                    ErrorCode::TimedOut,
+                    &hang.message,
+                    "The app was started again. Read the diagnostics.",
+                ));
+                self.report(Report::Error(show, hang));
+                self.report(Report::Crashed);
+            }
+        }
     }
 
     /// The build whose code is in the page.
@@ -216,10 +280,13 @@ impl Session {
             session: self.setup.memory.session.entries(),
             max_data_units: MAX_APP_DATA_UNITS,
             lasting_origin: self.setup.host == Host::Window,
+            hidden: self.setup.hidden,
             view: view.map(|(_, view)| view),
         };
         let _ = reply.send(serve::app(&show.build, &boot));
         (self.running, self.failed, self.dialog_is_open, self.outbox) = (None, None, false, Some(Vec::new()));
+        self.pulse = Pulse::default();
+        self.questions.page_left();
         self.begin_trial(show, true, TIME_TO_LOAD);
     }
 
@@ -259,8 +326,8 @@ impl Session {
                 self.advance();
             }
             FromCanvas::Error { error } => {
-                if let Some(show) = self.current() {
-                    self.report(Report::Error(Arc::clone(show), diagnose(&show.build, &error)));
+                if let Some(show) = self.current().cloned() {
+                    self.note_error(&show, diagnose(&show.build, &error));
                 }
             }
             FromCanvas::Crashed => {
@@ -280,12 +347,15 @@ impl Session {
             FromCanvas::OpenLink { url } => self.report(Report::OpenLink(url)),
             FromCanvas::Dialog { open } => {
                 self.dialog_is_open = open;
+                self.pulse.give_time();
                 self.deadline = self.deadline.max(Instant::now() + TIME_TO_LOAD);
             }
-            FromCanvas::Focus
-            | FromCanvas::Hello { .. }
-            | FromCanvas::Rendered { .. }
-            | FromCanvas::NeedsReload { .. } => {}
+            FromCanvas::Focus => self.report(Report::Focused),
+            FromCanvas::Busy { cause } => self.pulse.busy(cause),
+            FromCanvas::Pong => self.pulse = Pulse::default(),
+            FromCanvas::Answer { id, value } => self.questions.answer(id, Ok(value)),
+            FromCanvas::Refusal { id, problem } => self.questions.answer(id, Err(problem)),
+            FromCanvas::Hello { .. } | FromCanvas::Rendered { .. } | FromCanvas::NeedsReload { .. } => {}
         }
     }
 

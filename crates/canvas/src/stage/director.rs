@@ -1,34 +1,44 @@
 //! The task behind a stage. It alone changes what the seats show, so its decisions never race.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use flect_compiler::{Compiler, HOME_PAGE, Outcome, Toolchain};
-use flect_protocol::{CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, Preview, Tree, is_openable};
+use flect_protocol::{
+    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, Preview, Problem, Result, Tree, is_openable,
+};
 use flect_workspace::{AppData, Head, Workspace};
 use parking_lot::Mutex;
 use tokio::{
     sync::{mpsc, watch},
-    task::spawn_blocking,
+    task::{JoinSet, spawn_blocking},
 };
 
-use super::{Cue, StageStatus, lineup::Lineup};
-use crate::{
-    Canvas, Host,
-    page::{Memory, Report, Setup},
+use super::{
+    Cue, SafeMode, StageStatus, Wanted,
+    lineup::Lineup,
+    seats::{Backing, Seats},
 };
+use crate::{Canvas, page::Report};
 
 /// If this many revisions that were once good all fail, the cause is not in the code.
 const MAX_FAILURES: usize = 4;
+/// This many crashes within the span start safe mode.
+const MAX_CRASHES: usize = 3;
+const CRASH_SPAN: Duration = Duration::from_secs(60);
 
 pub(super) struct Director {
     workspace: Arc<Workspace>,
     compiler: Arc<Mutex<Compiler>>,
-    cues: mpsc::WeakUnboundedSender<Cue>,
+    safe: SafeMode,
     status: watch::Sender<StageStatus>,
     live: Lineup,
     preview: Option<Previewing>,
-    seats: Vec<Occupied>,
+    seats: Seats,
     link: Option<String>,
+    crashes: Vec<Instant>,
 }
 
 struct Previewing {
@@ -37,40 +47,35 @@ struct Previewing {
     data: Arc<AppData>,
 }
 
-struct Occupied {
-    host: Host,
-    canvas: watch::Sender<Option<Arc<Canvas>>>,
-    memory: Arc<Memory>,
-    /// False once the host has left a canvas unopened for too long to wait for it.
-    attentive: bool,
-}
-
 impl Director {
     pub fn new(
         workspace: Arc<Workspace>,
         toolchain: Arc<Toolchain>,
+        safe: SafeMode,
         cues: mpsc::WeakUnboundedSender<Cue>,
         status: watch::Sender<StageStatus>,
     ) -> Self {
         let compiler = Arc::new(Mutex::new(Compiler::new(toolchain)));
-        let director = Self {
-            workspace,
-            compiler,
-            cues,
-            status,
-            live: Lineup::default(),
-            preview: None,
-            seats: Vec::new(),
-            link: None,
-        };
+        let (live, seats) = (Lineup::default(), Seats::new(cues));
+        let director =
+            Self { workspace, compiler, safe, status, live, preview: None, seats, link: None, crashes: Vec::new() };
         director.publish();
         director
     }
 
     pub async fn run(mut self, mut cues: mpsc::UnboundedReceiver<Cue>) {
-        let mut heads = self.workspace.heads();
-        heads.mark_changed();
-        let mut compiling = tokio::task::JoinSet::new();
+        let (mut heads, mut safe) = (self.workspace.heads(), self.safe.subscribe());
+        let mut compiling = JoinSet::new();
+        // Building this very revision may be what brought safe mode on.
+        let mut is_unbuilt = self.is_safe();
+        if is_unbuilt {
+            let unbuilt =
+                Diagnostic::error(DiagnosticKind::Compile, "This revision is not built while safe mode is on.");
+            self.live.compiled(heads.borrow_and_update().revision, Outcome::Broken(vec![unbuilt]));
+            self.publish();
+        } else {
+            heads.mark_changed();
+        }
         loop {
             tokio::select! {
                 Ok(()) = heads.changed(), if compiling.is_empty() => {
@@ -81,13 +86,19 @@ impl Director {
                 }
                 Some(Ok((revision, outcome))) = compiling.join_next() => {
                     self.live.compiled(revision, outcome);
-                    if self.preview.take().is_some() {
-                        self.replace_canvases(|_| true);
+                    self.end_preview();
+                }
+                Ok(()) = safe.changed() => {
+                    self.crashes.clear();
+                    self.end_preview();
+                    if !self.is_safe() && std::mem::take(&mut is_unbuilt) {
+                        self.live = Lineup::default();
+                        heads.mark_changed();
                     }
                 }
                 cue = cues.recv() => match cue {
                     Some(cue) => self.follow(cue).await,
-                    None => return,
+                    None => return self.seats.close(|_| true),
                 },
             }
             self.recall_good().await;
@@ -107,41 +118,65 @@ impl Director {
 
     async fn follow(&mut self, cue: Cue) {
         match cue {
-            Cue::TakeSeat(host, canvas) => {
-                let (watched, cues) = (canvas.clone(), self.cues.clone());
-                tokio::spawn(async move {
-                    watched.closed().await;
-                    cues.upgrade().map(|cues| cues.send(Cue::LeaveSeat))
-                });
-                // The host may still be showing another app's canvas.
-                canvas.send_replace(None);
-                self.seats.push(Occupied { host, canvas, memory: Arc::default(), attentive: true });
-            }
-            Cue::LeaveSeat => self.seats.retain(|seat| !seat.canvas.is_closed()),
+            Cue::TakeSeat(host, canvases) => self.seats.add(host, canvases),
+            Cue::LeaveSeat => self.seats.remove_empty(),
             Cue::Preview(preview, done) => {
-                self.preview = None;
+                self.end_preview();
                 if let Some((shown, Head { revision, tree })) = preview {
                     let mut lineup = Lineup::default();
                     lineup.compiled(revision, self.compile(tree).await);
                     self.preview = Some(Previewing { shown, lineup, data: self.workspace.data.copy() });
+                    self.seats.close(|_| true);
                 }
-                self.replace_canvases(|_| true);
                 self.publish();
                 let _ = done.send(());
             }
             Cue::Reload => {
                 self.lineup_mut().forgive();
-                self.replace_canvases(|_| true);
+                self.seats.close(|_| true);
             }
             Cue::DismissLink => self.link = None,
             Cue::Report(canvas, report) => self.hear(canvas, report),
+            Cue::Lend(wanted, reply) => drop(reply.send(self.lend(&wanted))),
+            Cue::CloseHidden => self.seats.close_hidden(),
         }
     }
 
+    fn end_preview(&mut self) {
+        if self.preview.take().is_some() {
+            self.seats.close(|_| true);
+        }
+    }
+
+    fn lend(&mut self, wanted: &Wanted) -> Result<Arc<Canvas>> {
+        if self.is_safe() {
+            return Err(Problem::unavailable(
+                "Safe mode is on, so none of the app's code runs.",
+                "Leave safe mode first.",
+            ));
+        }
+        if !self.is_showing() && !matches!(wanted, Wanted::Tests(_)) {
+            return Err(Problem::unavailable("No app is running.", "Read the diagnostics, and make it build."));
+        }
+        let canvas = match wanted {
+            Wanted::Shown => self.seats.shown(),
+            Wanted::Copy => self.seats.hidden(&self.workspace.data, None),
+            Wanted::Tests(tests) => self.seats.hidden(&self.workspace.data, Some(tests)),
+        };
+        canvas.ok_or_else(|| {
+            Problem::unavailable("No canvas is showing this app.", "Open it in Flect's window or a browser tab.")
+        })
+    }
+
     fn hear(&mut self, canvas: u32, report: Report) {
-        // A canvas that was replaced may still have had something to say.
-        let Some(seat) = self.seats.iter_mut().find(|seat| seat.holds(canvas)) else { return };
-        seat.attentive = !matches!(report, Report::Unopened);
+        let is_shown = self.seats.heard_from(canvas, !matches!(report, Report::Unopened));
+        if matches!(report, Report::Lost | Report::Crashed) {
+            self.seats.close(|other| other.id == canvas);
+        }
+        // What happens in a hidden canvas is for whoever asked, and one that was replaced no longer counts.
+        if !is_shown {
+            return;
+        }
         match report {
             Report::Rendered(show) => {
                 let revision = show.revision;
@@ -153,15 +188,24 @@ impl Director {
             }
             Report::Failed(show, diagnostics) => self.lineup_mut().failed(show.revision, diagnostics),
             Report::Error(show, diagnostic) => self.lineup_mut().error(show.revision, diagnostic),
-            Report::Lost => self.replace_canvases(|seat| seat.holds(canvas)),
+            Report::Crashed => {
+                self.crashes.retain(|crash| crash.elapsed() < CRASH_SPAN);
+                self.crashes.push(Instant::now());
+                if self.crashes.len() == MAX_CRASHES {
+                    self.safe.send_replace(Some("The app crashed or froze several times in a row.".into()));
+                }
+            }
+            Report::Focused => self.seats.bring_forward(canvas),
             // The first request stands, so that the app cannot swap the address under the person's click.
             Report::OpenLink(url) if self.link.is_none() && is_openable(&url) => self.link = Some(url),
-            Report::OpenLink(_) | Report::Unopened => {}
+            Report::OpenLink(_) | Report::Unopened | Report::Lost => {}
         }
     }
 
     async fn recall_good(&mut self) {
-        while let Some(limit) = self.live.needs_good_below().filter(|_| self.live.failure_count() <= MAX_FAILURES) {
+        while let Some(limit) =
+            self.live.needs_good_below().filter(|_| self.live.failure_count() <= MAX_FAILURES && !self.is_safe())
+        {
             let workspace = Arc::clone(&self.workspace);
             let Ok(Ok(Some(Head { revision, tree }))) = spawn_blocking(move || workspace.good_before(limit)).await
             else {
@@ -172,66 +216,49 @@ impl Director {
         }
     }
 
-    /// Gives each seat a canvas, or none, and tells it what to show.
     fn direct(&self) {
-        let wanted = self.lineup().wanted();
-        // A canvas opens while the first build is still compiling. One that hangs is not opened again.
-        let hangs = self.phase() == CanvasPhase::Failed;
-        let is_shown = !hangs && (wanted.is_some() || self.phase() == CanvasPhase::Loading);
-        for seat in &self.seats {
-            if seat.canvas.borrow().is_some() != is_shown {
-                seat.canvas.send_replace(is_shown.then(|| self.new_canvas(seat)));
-            }
-            if let (Some(canvas), Some(wanted)) = (&*seat.canvas.borrow(), wanted) {
-                canvas.show(wanted);
-            }
-        }
-    }
-
-    fn replace_canvases(&self, which: impl Fn(&Occupied) -> bool) {
-        for seat in self.seats.iter().filter(|seat| which(seat)) {
-            seat.canvas.send_replace(None);
-        }
-    }
-
-    fn new_canvas(&self, seat: &Occupied) -> Arc<Canvas> {
-        let cues = self.cues.clone();
-        let report =
-            Box::new(move |canvas, report| drop(cues.upgrade().map(|cues| cues.send(Cue::Report(canvas, report)))));
-        let (workspace, data, memory) = match &self.preview {
-            Some(preview) => (None, Arc::clone(&preview.data), Arc::default()),
-            None => (Some(self.workspace.id), Arc::clone(&self.workspace.data), Arc::clone(&seat.memory)),
+        let backing = match &self.preview {
+            Some(preview) => Backing::Preview(&preview.data),
+            None => Backing::Own(self.workspace.id, &self.workspace.data),
         };
-        Canvas::new(Setup { host: seat.host, workspace, data, memory, report })
+        if self.is_showing() {
+            self.seats.direct(&backing, self.lineup().wanted());
+        } else {
+            self.seats.close(|canvas| self.is_safe() || !canvas.is_hidden);
+        }
     }
 
     fn publish(&self) {
         let preview = self.preview.as_ref().map(|preview| preview.shown.clone());
-        let has_canvas = preview.is_none() && self.seats.iter().any(|seat| seat.attentive);
-        let canvas = CanvasState {
-            phase: self.phase(),
-            diagnostics: self.lineup().diagnostics(),
-            preview,
-            link: self.link.clone(),
-        };
+        let has_canvas = preview.is_none() && !self.is_safe() && self.seats.any_attentive();
+        let (diagnostics, safe) = (self.lineup().diagnostics(), self.safe.borrow().clone());
+        let canvas = CanvasState { phase: self.phase(), diagnostics, preview, link: self.link.clone(), safe };
         let status = StageStatus { canvas, verdict: self.live.verdict(has_canvas) };
         self.status.send_if_modified(|current| std::mem::replace(current, status.clone()) != status);
     }
 
     fn phase(&self) -> CanvasPhase {
-        match self.lineup().phase() {
+        let lineup = self.lineup();
+        match lineup.phase() {
+            _ if self.is_safe() => CanvasPhase::Safe,
             CanvasPhase::Loading
-                if self.lineup().wanted().is_none() && !self.workspace.head().tree.contains_key(HOME_PAGE) =>
+                if lineup.wanted().is_none() && !self.workspace.head().tree.contains_key(HOME_PAGE) =>
             {
                 CanvasPhase::Empty
             }
-            CanvasPhase::Broken
-                if self.lineup().diagnostics().iter().any(|fault| fault.kind == DiagnosticKind::Hang) =>
-            {
-                CanvasPhase::Failed
-            }
+            // Showing whatever renders must not mean hanging again and again.
+            CanvasPhase::Broken if lineup.wanted_hangs() => CanvasPhase::Failed,
             phase => phase,
         }
+    }
+
+    /// A canvas opens while the first build is still compiling, so that the two waits overlap.
+    fn is_showing(&self) -> bool {
+        !matches!(self.phase(), CanvasPhase::Empty | CanvasPhase::Failed | CanvasPhase::Safe)
+    }
+
+    fn is_safe(&self) -> bool {
+        self.safe.borrow().is_some()
     }
 
     fn lineup(&self) -> &Lineup {
@@ -240,11 +267,5 @@ impl Director {
 
     fn lineup_mut(&mut self) -> &mut Lineup {
         self.preview.as_mut().map_or(&mut self.live, |preview| &mut preview.lineup)
-    }
-}
-
-impl Occupied {
-    fn holds(&self, canvas: u32) -> bool {
-        self.canvas.borrow().as_ref().is_some_and(|held| held.id == canvas)
     }
 }

@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use flect_compiler::Outcome;
-use flect_protocol::{CanvasPhase, Diagnostic, RevisionId, RevisionStatus, Verdict, limits::MAX_DIAGNOSTICS};
+use flect_protocol::{
+    CanvasPhase, Diagnostic, DiagnosticKind, RevisionId, RevisionStatus, Verdict, limits::MAX_DIAGNOSTICS,
+};
 
 use crate::Show;
 
@@ -86,6 +88,11 @@ impl Lineup {
     /// With no good revision at all, whatever compiled is shown, even if it failed.
     pub fn wanted(&self) -> Option<&Arc<Show>> {
         self.untried_or_sound().or(self.good.as_ref()).or(self.ready.as_ref())
+    }
+
+    pub fn wanted_hangs(&self) -> bool {
+        let failures = self.wanted().and_then(|wanted| self.failures.get(&wanted.revision));
+        failures.is_some_and(|failures| failures.iter().any(|failure| failure.kind == DiagnosticKind::Hang))
     }
 
     pub fn phase(&self) -> CanvasPhase {

@@ -2,6 +2,7 @@
 
 mod director;
 mod lineup;
+mod seats;
 
 use std::sync::Arc;
 
@@ -10,7 +11,10 @@ use flect_protocol::{CanvasState, ErrorCode, Preview, Problem, Result, RevisionI
 use flect_workspace::{Head, Workspace};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::{Canvas, Host, page::Report};
+use crate::{Canvas, Canvases, Host, Show, page::Report};
+
+/// Why safe mode is on, or `None`. All stages share one, and any of them may turn it on.
+pub type SafeMode = watch::Sender<Option<String>>;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct StageStatus {
@@ -24,24 +28,36 @@ pub struct StageStatus {
 pub struct Stage {
     cues: mpsc::UnboundedSender<Cue>,
     status: watch::Receiver<StageStatus>,
+    pub(crate) toolchain: Arc<Toolchain>,
 }
 
 enum Cue {
-    TakeSeat(Host, watch::Sender<Option<Arc<Canvas>>>),
+    TakeSeat(Host, watch::Sender<Canvases>),
     LeaveSeat,
     Preview(Option<(Preview, Head)>, oneshot::Sender<()>),
     Reload,
     DismissLink,
     Report(u32, Report),
+    Lend(Wanted, oneshot::Sender<Result<Arc<Canvas>>>),
+    CloseHidden,
+}
+
+/// Which canvas a tool needs.
+enum Wanted {
+    Shown,
+    /// A hidden one on a copy of the data. It lasts, and follows edits, until it is closed.
+    Copy,
+    /// A hidden one of its own.
+    Tests(Arc<Show>),
 }
 
 impl Stage {
-    pub fn start(workspace: Arc<Workspace>, toolchain: Arc<Toolchain>) -> Self {
+    pub fn start(workspace: Arc<Workspace>, toolchain: Arc<Toolchain>, safe: SafeMode) -> Self {
         let (cues, received) = mpsc::unbounded_channel();
         let (publisher, status) = watch::channel(StageStatus::default());
-        let director = director::Director::new(workspace, toolchain, cues.downgrade(), publisher);
+        let director = director::Director::new(workspace, Arc::clone(&toolchain), safe, cues.downgrade(), publisher);
         tokio::spawn(director.run(received));
-        Self { cues, status }
+        Self { cues, status, toolchain }
     }
 
     pub fn status(&self) -> watch::Receiver<StageStatus> {
@@ -53,7 +69,6 @@ impl Stage {
         let mut status = self.status();
         let status =
             status.wait_for(|status| status.verdict.as_ref().is_some_and(|verdict| verdict.revision >= revision)).await;
-        let closed = || Problem::new(ErrorCode::Cancelled, "The app was closed.", "Open it again.");
         status.ok().and_then(|status| status.verdict.clone()).ok_or_else(closed)
     }
 
@@ -73,8 +88,27 @@ impl Stage {
         self.cue(Cue::DismissLink);
     }
 
-    pub(crate) fn take_seat(&self, host: Host) -> watch::Receiver<Option<Arc<Canvas>>> {
-        let (sender, canvases) = watch::channel(None);
+    /// The canvas that the person last used or, with `copy`, a hidden one on a copy of its data.
+    pub async fn canvas(&self, copy: bool) -> Result<Arc<Canvas>> {
+        self.lend(if copy { Wanted::Copy } else { Wanted::Shown }).await
+    }
+
+    pub fn close_hidden(&self) {
+        self.cue(Cue::CloseHidden);
+    }
+
+    pub(crate) async fn test_canvas(&self, tests: Arc<Show>) -> Result<Arc<Canvas>> {
+        self.lend(Wanted::Tests(tests)).await
+    }
+
+    async fn lend(&self, wanted: Wanted) -> Result<Arc<Canvas>> {
+        let (sender, lent) = oneshot::channel();
+        self.cue(Cue::Lend(wanted, sender));
+        lent.await.map_err(|_| closed())?
+    }
+
+    pub(crate) fn take_seat(&self, host: Host) -> watch::Receiver<Canvases> {
+        let (sender, canvases) = watch::channel(Canvases::default());
         self.cue(Cue::TakeSeat(host, sender));
         canvases
     }
@@ -82,4 +116,8 @@ impl Stage {
     fn cue(&self, cue: Cue) {
         let _ = self.cues.send(cue);
     }
+}
+
+fn closed() -> Problem {
+    Problem::new(ErrorCode::Cancelled, "The app was closed.", "Open it again.")
 }

@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use flect_agent::SHAPER_PROMPT;
+use flect_agent::{APP_PROMPT, GUARDIAN_PROMPT, SHAPER_PROMPT};
 use flect_protocol::{
-    Diagnostic, File, Tree, WorkspacePath,
+    Diagnostic, Element, File, Tree, WorkspacePath,
     limits::{MAX_INSTRUCTION_BYTES, MAX_MATCH_CHARS, shorten},
     redact,
 };
 use flect_workspace::{Head, reading, scaffold};
 
-use super::seen::Seen;
+use super::{domains::Domain, seen::Seen};
 use crate::apps::App;
 
 /// Up to this much source is cheaper to send along than to have the model ask for.
@@ -19,7 +19,12 @@ const MAX_LISTED: usize = 150;
 const SOURCE_ENDINGS: [&str; 6] = [".tsx", ".ts", ".jsx", ".js", ".css", ".html"];
 
 /// The same from turn to turn unless `AGENTS.md` changes, so that providers can cache it.
-pub(super) fn instructions(tree: &Tree) -> String {
+pub(super) fn instructions(domain: Domain, tree: &Tree) -> String {
+    match domain {
+        Domain::App => return APP_PROMPT.to_owned(),
+        Domain::Guardian => return GUARDIAN_PROMPT.to_owned(),
+        Domain::Shaper => {}
+    }
     let Some(file) = tree.get("AGENTS.md") else { return SHAPER_PROMPT.to_owned() };
     let own = shorten(&redact(&file.text()), MAX_INSTRUCTION_BYTES);
     format!(
@@ -28,7 +33,7 @@ pub(super) fn instructions(tree: &Tree) -> String {
 }
 
 /// What is new to the model in the workspace. Empty if nothing is.
-pub(super) fn workspace(app: &App, seen: &mut Seen) -> String {
+pub(super) fn workspace(app: &App, seen: &mut Seen, element: Option<&Element>) -> String {
     let head = app.workspace.head();
     let mut text = String::new();
     let outdated: Vec<_> = seen.outdated(&head.tree).cloned().collect();
@@ -55,11 +60,22 @@ pub(super) fn workspace(app: &App, seen: &mut Seen) -> String {
     }
 
     let unseen: Vec<_> = head.tree.iter().filter(|(path, file)| is_source(path) && !seen.knows(path, file)).collect();
-    let changed = unseen.iter().copied().filter(|(path, _)| outdated.contains(path)).collect();
+    let places: Vec<_> =
+        element.into_iter().flat_map(|element| element.node.source.iter().chain(element.owners.first())).collect();
+    let among =
+        |places: &[&String], path: &WorkspacePath| places.iter().any(|place| place.starts_with(&format!("{path}:")));
+    let those = |wanted: &dyn Fn(&WorkspacePath) -> bool| {
+        unseen.iter().copied().filter(|(path, _)| wanted(path)).collect::<Vec<_>>()
+    };
+    let choices = [
+        those(&|_| true),
+        those(&|path| among(&places, path) || outdated.contains(path)),
+        those(&|path| among(places.get(..1).unwrap_or_default(), path)),
+    ];
     let fits = |files: &Vec<(&WorkspacePath, &File)>| {
         files.iter().map(|(_, file)| file.bytes.len()).sum::<usize>() <= MAX_INCLUDED_BYTES
     };
-    for (path, file) in [unseen, changed].into_iter().find(fits).unwrap_or_default() {
+    for (path, file) in choices.into_iter().find(fits).unwrap_or_default() {
         include(&mut text, path, file);
         seen.read(path, file, 1, None);
     }
@@ -69,7 +85,24 @@ pub(super) fn workspace(app: &App, seen: &mut Seen) -> String {
     {
         let _ = writeln!(text, "The app now has these problems:\n{}", diagnostics(&head, &verdict.diagnostics));
     }
-    if text.is_empty() { text } else { format!("<workspace>\n{text}</workspace>\n\n") }
+    if text.is_empty() { text } else { format!("<workspace>\n{text}</workspace>") }
+}
+
+pub(super) fn pointed_at(element: Option<&Element>) -> String {
+    element
+        .map(|element| format!("<pointed-at>\n{}\n</pointed-at>\n\n", redact(&serde_json::json!(element).to_string())))
+        .unwrap_or_default()
+}
+
+/// What the Guardian is told: why safe mode is on, and what was changed last. It gets no source.
+pub(super) fn failure(app: &App) -> String {
+    let canvas = app.stage.status().borrow().canvas.clone();
+    let entries = app.workspace.history(None, false).map(|page| page.entries).unwrap_or_default();
+    let latest: Vec<_> = entries.iter().take(5).map(|entry| &entry.title).collect();
+    format!(
+        "<report>\n{}\n</report>",
+        serde_json::json!({ "reason": canvas.safe, "diagnostics": canvas.diagnostics, "latestChanges": latest })
+    )
 }
 
 /// Each with the line of source that it points at, which is often all that a repair needs.

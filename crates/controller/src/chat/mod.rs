@@ -1,6 +1,8 @@
 //! One app's conversation: its messages, its queue, and whether a turn is running.
 
 mod briefing;
+mod domains;
+mod naming;
 mod seen;
 mod tools;
 mod turn;
@@ -8,15 +10,15 @@ mod turn;
 use std::sync::Arc;
 
 use flect_protocol::{
-    ActivityStatus, ConversationState, ErrorCode, Event, Message, MessageBody, MessageId, MessagePage, Problem,
-    QueuedMessage, Result, TokenUse, WorkspaceId, limits::MAX_QUEUED_MESSAGES,
+    ActivityStatus, ConversationState, EntryId, ErrorCode, Event, Message, MessageBody, MessageId, MessagePage,
+    Problem, QueuedMessage, Result, SendMessage, TokenUse, WorkspaceId, limits::MAX_QUEUED_MESSAGES,
 };
 use flect_store::Conversation;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use self::seen::Seen;
+use self::{domains::Domain, seen::Seen};
 use crate::hub::Hub;
 
 const THINKING: &str = "Thinking";
@@ -26,6 +28,8 @@ const THINKING: &str = "Thinking";
 #[serde(default)]
 struct Notes {
     seen: Seen,
+    /// The domain that the last turn ended in, for trying it again.
+    domain: Option<Domain>,
     last_turn: TokenUse,
     total: TokenUse,
     /// Still set at the next start if Flect was killed during a turn.
@@ -43,7 +47,7 @@ struct Inner {
     notes: Notes,
     is_empty: bool,
     running: Option<Running>,
-    queued: Vec<QueuedMessage>,
+    queued: Vec<(u32, SendMessage)>,
     next_queued: u32,
     /// The reply that is streaming, and its length as the shell counts it. It is stored when it ends.
     reply: Option<(MessageId, String, usize)>,
@@ -68,7 +72,7 @@ impl Chat {
                 "Flect quit before this was finished.",
                 "What was changed until then is kept.",
             );
-            chat.close_turn(Some(problem))?;
+            chat.close_turn(Some(problem), None)?;
         }
         Ok(chat)
     }
@@ -105,11 +109,11 @@ impl Chat {
         if let Some(ended) = ended {
             ended.cancelled().await;
         }
-        queued.into_iter().map(|message| message.text).collect()
+        queued.into_iter().map(|(_, message)| message.text).collect()
     }
 
     pub fn unqueue(&self, id: u32) {
-        self.change(|inner| inner.queued.retain(|message| message.id != id));
+        self.change(|inner| inner.queued.retain(|(queued, _)| *queued != id));
     }
 
     pub fn start_over(&self, start: impl FnOnce() -> Result<Conversation>) -> Result<()> {
@@ -124,12 +128,12 @@ impl Chat {
         })
     }
 
-    /// Takes the conversation for a turn, or queues `text` behind the one that has it.
-    fn begin_or_queue(&self, text: Option<&str>) -> Result<Option<CancellationToken>> {
-        self.change(|inner| match (&inner.running, text) {
-            (None, _) => inner.begin(text, &self.hub).map(Some),
-            (Some(_), Some(text)) if inner.queued.len() < MAX_QUEUED_MESSAGES => {
-                inner.queued.push(QueuedMessage { id: inner.next_queued, text: text.to_owned() });
+    /// Takes the conversation for a turn, or queues `message` behind the one that has it.
+    fn begin_or_queue(&self, message: Option<&SendMessage>) -> Result<Option<CancellationToken>> {
+        self.change(|inner| match (&inner.running, message) {
+            (None, _) => inner.begin(message, &self.hub).map(Some),
+            (Some(_), Some(message)) if inner.queued.len() < MAX_QUEUED_MESSAGES => {
+                inner.queued.push((inner.next_queued, message.clone()));
                 inner.next_queued += 1;
                 Ok(None)
             }
@@ -138,17 +142,18 @@ impl Chat {
     }
 
     /// Lets go of the conversation, or takes it again for the next queued message.
-    fn begin_next(&self) -> Option<(String, CancellationToken)> {
+    fn begin_next(&self) -> Option<(SendMessage, CancellationToken)> {
         self.change(|inner| {
             inner.running.take()?.ended.cancel();
-            let text = inner.queued.first()?.text.clone();
-            let cancel = inner.begin(Some(&text), &self.hub).ok()?;
+            let (_, message) = inner.queued.first()?.clone();
+            let cancel = inner.begin(Some(&message), &self.hub).ok()?;
             inner.queued.remove(0);
-            Some((text, cancel))
+            Some((message, cancel))
         })
     }
 
-    fn close_turn(&self, failure: Option<Problem>) -> Result<()> {
+    /// `entry` holds what the turn changed.
+    fn close_turn(&self, failure: Option<Problem>, entry: Option<EntryId>) -> Result<()> {
         self.change(|inner| {
             inner.end_reply()?;
             let last = inner.conversation.page(None)?.messages.pop();
@@ -159,7 +164,7 @@ impl Chat {
                 inner.update(message, &self.hub)?;
             }
             if let Some(problem) = failure {
-                inner.add(MessageBody::Failure { problem }, &self.hub)?;
+                inner.add(MessageBody::Failure { problem, entry }, &self.hub)?;
             }
             inner.notes.running = false;
             inner.conversation.save_notes(&inner.notes)
@@ -206,17 +211,23 @@ impl Inner {
             id: self.conversation.id,
             empty: self.is_empty,
             working: self.running.as_ref().map(|running| running.doing.clone()),
-            queued: self.queued.clone(),
+            queued: self
+                .queued
+                .iter()
+                .map(|(id, message)| QueuedMessage { id: *id, text: message.text.clone() })
+                .collect(),
             last_turn: self.notes.last_turn,
             total: self.notes.total,
         }
     }
 
-    fn begin(&mut self, text: Option<&str>, hub: &Hub) -> Result<CancellationToken> {
+    fn begin(&mut self, message: Option<&SendMessage>, hub: &Hub) -> Result<CancellationToken> {
         (self.notes.running, self.notes.last_turn) = (true, TokenUse::default());
         self.conversation.save_notes(&self.notes)?;
-        if let Some(text) = text {
-            self.add(MessageBody::User { text: text.to_owned() }, hub)?;
+        if let Some(SendMessage { text, element, images }) = message {
+            let element = element.as_ref().map(|element| element.label.clone());
+            let thumbnails = images.iter().flatten().map(|attachment| attachment.thumbnail.clone()).collect();
+            self.add(MessageBody::User { text: text.trim().to_owned(), element, thumbnails }, hub)?;
         }
         let cancel = CancellationToken::new();
         self.running =

@@ -1,0 +1,88 @@
+//! The tools that see and use the running app.
+
+use flect_protocol::{InvokeAction, ListActions, Node, ReadElement, ReadSnapshot, Result, RevisionId, TakeScreenshot};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Outcome, Toolbox};
+use crate::chat::domains::Domain;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Inspect {
+    /// A node to start from, to see rows that were folded or left out.
+    node: Option<String>,
+    /// A node's id or a CSS selector, to get that element's box, styles and sources.
+    element: Option<String>,
+    /// True to get a picture of what is in view.
+    screenshot: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Use {
+    /// A control's id or exact name. Leave it out to list the controls.
+    id: Option<String>,
+    /// What to type into it or choose from it. Without a value or a key, it is clicked.
+    value: Option<String>,
+    /// A key to press afterwards, such as Enter, Escape, ArrowDown or Control+k.
+    key: Option<String>,
+    /// True to try the app on a hidden copy of the data, whose nodes have ids of their own. False to act for the user, on their real data.
+    copy: Option<bool>,
+}
+
+/// What the model has last looked at.
+#[derive(Default)]
+pub(super) struct Gaze {
+    /// Once it has used the copy, that is the page that it means.
+    on_copy: bool,
+    /// The revision in which it saw each id.
+    seen: std::collections::HashMap<String, RevisionId>,
+}
+
+impl Toolbox<'_> {
+    pub(super) async fn inspect(&self, Inspect { node, element, screenshot }: Inspect) -> Result<Outcome> {
+        let copy = Some(self.gaze.lock().on_copy);
+        let label = "Looked at the app";
+        if screenshot == Some(true) {
+            let screenshot = self.ask(TakeScreenshot { copy }).await?;
+            let mut outcome = Outcome::new(label, json!({ "revision": screenshot.revision }));
+            outcome.output.images.push(screenshot.image);
+            return Ok(outcome);
+        }
+        if let Some(target) = given(element) {
+            return Ok(Outcome::new(label, json!(self.ask(ReadElement { target, copy }).await?)));
+        }
+        let snapshot = self.ask(ReadSnapshot { node: given(node), copy }).await?;
+        self.saw(snapshot.revision, &snapshot.page.nodes);
+        Ok(Outcome::new(label, json!(snapshot)))
+    }
+
+    pub(super) async fn use_app(&self, Use { id, value, key, copy }: Use) -> Result<Outcome> {
+        let on_copy = copy.unwrap_or_else(|| self.course.lock().current() == Domain::Shaper);
+        let (copy, label) =
+            (Some(on_copy), if on_copy { "Tried the app on a copy of your data" } else { "Used the app" });
+        self.gaze.lock().on_copy = on_copy;
+        let Some(id) = given(id) else {
+            let listed = self.ask(ListActions { copy }).await?;
+            self.saw(listed.revision, &listed.actions);
+            return Ok(Outcome::new("Looked at the app", json!(listed)));
+        };
+        let revision = self.gaze.lock().seen.get(&id).copied();
+        let result = self.ask(InvokeAction { id, value, key: given(key), revision, copy }).await?;
+        self.saw(result.revision, result.page.as_ref().map_or(&[], |page| &page.nodes));
+        let mut text = json!(result);
+        text["diagnostics"] = self.explained(&result.diagnostics);
+        Ok(Outcome { diagnostics: result.diagnostics, ..Outcome::new(label, text) })
+    }
+
+    fn saw(&self, revision: RevisionId, nodes: &[Node]) {
+        self.gaze.lock().seen.extend(nodes.iter().map(|node| (node.id.clone(), revision)));
+    }
+}
+
+/// Some models fill in every field, with "" for those that they do not mean.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}

@@ -1,0 +1,70 @@
+//! The tools that each domain is offered. Their schemas come from the commands' own types.
+
+use flect_agent::ToolSpec;
+use flect_protocol::{EditFiles, ListFiles, ReadDiagnostics, ReadFile, RunCheck, SearchFiles};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde_json::json;
+
+use super::canvas::{Inspect, Use};
+use crate::chat::domains::Domain;
+
+pub(super) fn offered(domain: Domain) -> Vec<ToolSpec> {
+    let mut tools = match domain {
+        Domain::Guardian => return Vec::new(),
+        Domain::App => vec![spec::<ReadDiagnostics>(
+            "change_app",
+            "Hands the request over, for the part of it that needs the app itself to change.",
+        )],
+        Domain::Shaper => vec![
+            spec::<ListFiles>("list_files", "Lists the app's files."),
+            spec::<ReadFile>(
+                "read_file",
+                "Reads a text file, in whole lines. If there is more, `next` is the line to go on from.",
+            ),
+            spec::<SearchFiles>("search_files", "Finds the lines that match a pattern, in all of the app's files."),
+            spec::<EditFiles>(
+                "edit_files",
+                "Applies a list of edits, all or none, then builds and runs the app. The result's status is live, built or broken, \
+                 with diagnostics. The summary is shown to the user: past tense, such as \"Made the streaks green\".",
+            ),
+            spec::<RunCheck>("run_check", "Runs one check, and returns its diagnostics."),
+        ],
+    };
+    tools.extend([
+        spec::<Inspect>("inspect_canvas", "Shows the running app as a list of nodes, each with its id, role, name and source. Or shows one element, or a screenshot."),
+        spec::<Use>("use_app", "Clicks, types, chooses or presses a key in the running app, and returns the page afterwards."),
+        spec::<ReadDiagnostics>("read_diagnostics", "Returns the app's current status and errors, including those that the user has hit while using it."),
+    ]);
+    tools
+}
+
+/// The command's own schema, in the plain subset that every provider takes. The loop supplies `revision`.
+fn spec<T: JsonSchema>(name: &str, description: &str) -> ToolSpec {
+    let simplify = |schema: &mut Schema| {
+        for key in ["$schema", "title", "format", "minimum", "additionalProperties"] {
+            schema.remove(key);
+        }
+        if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
+            schema.insert("type".into(), kind);
+        }
+    };
+    let settings = SchemaSettings::default()
+        .with(|settings| settings.inline_subschemas = true)
+        .with_transform(RecursiveTransform(simplify));
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    properties.shift_remove("revision");
+    let required: Vec<_> = schema["required"]
+        .take()
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|name| *name != "revision")
+        .cloned()
+        .collect();
+    ToolSpec {
+        name: name.into(),
+        description: description.into(),
+        schema: json!({ "type": "object", "properties": properties, "required": required }),
+    }
+}

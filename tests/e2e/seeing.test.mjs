@@ -1,0 +1,309 @@
+// The agent's eyes and hands, and the person's pointer.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { PNG } from "pngjs";
+import { edit, notesApp, reactApp } from "../support/apps.mjs";
+import { HOSTS, inBothHosts, openFlect, shareOf } from "../support/flect.mjs";
+import { eventually } from "../support/waiting.mjs";
+
+const KEY = ["sk-ant-", "api03-0123456789abcdefghijklmn"].join("");
+const inspect = (args = {}) => ({ call: "inspect_canvas", args });
+const use = (args) => ({ call: "use_app", args });
+const named = ({ nodes }, name) => nodes.find((node) => node.name === name);
+
+const BUTTON = `export function Button(props) {
+  return <button style={{ padding: 12, color: "rgb(200, 0, 0)" }} {...props} />;
+}
+`;
+
+const FORM = `import { Star } from "lucide-react";
+import { useState } from "react";
+import { Button } from "./Button";
+
+const shadow = (host) => { if (host && !host.shadowRoot) host.attachShadow({ mode: "open" }).innerHTML = "<button>In the shadow</button>"; };
+
+export default function App() {
+  const [said, say] = useState("Nothing yet");
+  const [password, setPassword] = useState("");
+  return (
+    <main>
+      <h1>Account &amp; settings</h1>
+      <Button onClick={() => say("Saved " + confirm("Really?"))}>Save</Button>
+      <Star role="img" aria-hidden={false} aria-label="Favourite" />
+      <label><input type="checkbox" onChange={(event) => say("Ticked " + event.target.checked)} /> Notify</label>
+      <select aria-label="Size" onChange={(event) => say("Chose " + event.target.value)}><option value="s">Small</option><option value="l">Large</option></select>
+      <input type="password" aria-label="Password" value={password} onChange={(event) => setPassword(event.target.value)} />
+      <input aria-label="Search" onKeyDown={(event) => event.ctrlKey && say("Pressed " + event.key)} />
+      <button disabled>Locked</button>
+      <p role="status">{said}</p>
+      <p>Typed {password}</p>
+      <p style={{ background: "rgb(255, 0, 255)", fontSize: 30 }}>Key ${KEY}</p>
+      <div style={{ height: 60, background: "rgb(0, 200, 100)" }} />
+      <p hidden>Hidden</p>
+      <div ref={shadow} />
+    </main>
+  );
+}
+`;
+const formApp = () => reactApp(FORM, { "src/Button.tsx": BUTTON });
+
+inBothHosts("a snapshot has roles, names, states and sources, and no secret", async (context, host) => {
+  const flect = await openFlect(context, host, { files: formApp() });
+  await flect.clickInCanvas("Notify");
+  await flect.typeInCanvas("Password", "correct horse");
+  await flect.canvasShows(/Typed \[redacted\]$/m);
+  const [page, element] = await flect.callTools(
+    "What is there?",
+    inspect(),
+    (page) => inspect({ element: named(page, "Save").id }),
+    inspect({ screenshot: true }),
+  );
+
+  const describe = ({ role, name, value, states, source, usedAt }) =>
+    [role, name, value, states, source, usedAt].filter(Boolean).join(" | ");
+  assert.deepEqual(page.nodes.map(describe), [
+    "main | src/App.tsx:11:5 | src/main.tsx:4:53",
+    "heading | Account & settings | src/App.tsx:12:7",
+    "button | Save | src/Button.tsx:2:10 | src/App.tsx:13:7",
+    "img | Favourite | src/App.tsx:14:7",
+    "text | Notify | src/App.tsx:15:7",
+    "checkbox | Notify | checked | src/App.tsx:15:14",
+    "combobox | Size | Small | src/App.tsx:16:7",
+    "textbox | Password | password filled | src/App.tsx:17:7",
+    "textbox | Search | src/App.tsx:18:7",
+    "button | Locked | disabled | src/App.tsx:19:7",
+    "status | Ticked true | src/App.tsx:20:7",
+    "text | Typed [redacted] | src/App.tsx:21:7",
+    "text | Key [redacted] | src/App.tsx:22:7",
+    "button | In the shadow | src/App.tsx:25:7",
+  ]);
+  assert.deepEqual([page.revision, page.focus, page.omitted], [1, named(page, "Password").id, 0]);
+  assert.deepEqual(named(await flect.send("canvas.snapshot"), "Save"), named(page, "Save"), "Ids are stable.");
+  assert.deepEqual(
+    [element.styles.color, element.styles.padding, element.owners[0]],
+    ["rgb(200, 0, 0)", "12px", "src/App.tsx:13:7"],
+  );
+  assert(element.box.height > 24 && element.viewport.width > 600);
+
+  const [image] = flect.model.requests.at(-1).messages.flatMap(({ images }) => images ?? []);
+  const png = Buffer.from(image.base64 ?? image.data, "base64");
+  assert.equal(PNG.sync.read(png).width, page.viewport.width);
+  assert(shareOf(png, [0, 200, 100]) > 0.05, "The screenshot shows the page.");
+  assert.equal(shareOf(png, [255, 0, 255]), 0, "The secret is blacked out.");
+  await eventually(async () => assert((await flect.shareOf([255, 0, 255])) > 0.005, "The person still sees it."));
+  assert.doesNotMatch(JSON.stringify(flect.model.requests.map(({ raw }) => raw)), /correct horse|0123456789abcdef/);
+
+  await flect.host.press("Control+a");
+  await flect.clickInCanvas("Account & settings");
+  await flect.host.press("Control+a");
+  await eventually(async () =>
+    assert.match((await flect.send("canvas.snapshot")).selection, /Account & settings.*Key \[redacted\]/),
+  );
+});
+
+inBothHosts(
+  "a page of 10,000 rows is at most 16 KB, with what is in view first and a way to the rest",
+  async (context, host) => {
+    const app = `const tags = ["p", "h2", "button"];
+export default function App() {
+  const rows = Array.from({ length: 10000 }, (_, row) => <li key={row}>Row {row} <button>Open {row}</button></li>);
+  const unlike = Array.from({ length: 900 }, (_, index) => { const Tag = tags[index % 3]; return <Tag key={index}>{"Long text ".repeat(20)}{index}</Tag>; });
+  return <main><ul>{rows}</ul>{unlike}</main>;
+}`;
+    const flect = await openFlect(context, host, { files: reactApp(app) });
+    const snapshot = async (input) => {
+      const page = await flect.send("canvas.snapshot", input);
+      assert(Buffer.byteLength(JSON.stringify(page)) <= 16_000);
+      return page;
+    };
+    const top = await snapshot();
+    const fold = top.nodes.find(({ role }) => role === "folded");
+    assert.deepEqual([named(top, "Open 11").role, fold.name], ["button", "9988 more listitem"]);
+    assert.equal(top.omitted + top.nodes.filter(({ name }) => name?.startsWith("Long")).length, 900);
+    assert(named(await snapshot({ node: fold.id }), "Open 12"));
+
+    const middle = await flect.send("canvas.element", { target: "li:nth-child(5001) button" });
+    const { page } = await flect.send("action.invoke", { id: middle.node.id });
+    assert(page.nodes.some(({ name, states }) => /^Open 49\d\d/.test(name) && !states));
+    assert.equal(named(page, "Open 0"), undefined);
+  },
+);
+
+inBothHosts(
+  "the agent clicks, types, chooses and presses keys, on a copy unless it acts for the person",
+  async (context, host) => {
+    const flect = await openFlect(context, host, { files: formApp() });
+    const status = ({ page }) => page.nodes.find(({ role }) => role === "status").name;
+    const [listed, saved, ticked, chosen, pressed, locked, foreign] = await flect.callTools(
+      "Try it",
+      use({ copy: true }),
+      ({ actions }) => use({ id: actions.find(({ name }) => name === "Save").id }),
+      use({ id: "Notify" }),
+      use({ id: "Size", value: "Large" }),
+      use({ id: "Search", value: "tea", key: "Control+k" }),
+      use({ id: "Locked" }),
+      async () => use({ id: (await flect.node("Save")).id }),
+    );
+    assert.deepEqual(
+      listed.actions.map(({ name }) => name),
+      ["Save", "Notify", "Size", "Password", "Search", "Locked", "In the shadow"],
+    );
+    assert.deepEqual([saved, ticked, chosen, pressed].map(status), [
+      "Saved true",
+      "Ticked true",
+      "Chose l",
+      "Pressed k",
+    ]);
+    assert.deepEqual([saved.dialogs, named(pressed.page, "Search").value], [["confirm: Really?"], "tea"]);
+    assert.deepEqual([locked.error.code, foreign.error.code], ["rejected", "conflict"]);
+    await flect.canvasShows(/Nothing yet/);
+
+    await flect.edit(
+      Object.entries(notesApp())
+        .slice(2)
+        .map(([path, content]) => ({ path, content })),
+    );
+    const add = (text, copy) => use({ id: "Note", value: text, key: "Enter", copy });
+    const [tried] = await flect.callTools("Test adding", add("On the copy", true));
+    assert(named(tried.page, "On the copy"));
+    await flect.callTools("Add milk", add("Milk"));
+    await flect.send("canvas.reload");
+    await flect.canvasShows(/Milk/);
+    assert.doesNotMatch(await flect.canvasText(), /On the copy/);
+  },
+);
+
+inBothHosts(
+  "a pointed-at element reaches the agent with its source, and one call changes it",
+  async (context, host) => {
+    const flect = await openFlect(context, host, { files: formApp() });
+    const save = await flect.pointIn("Save");
+    await flect.click("Point at an element");
+    await eventually(async () => {
+      await flect.host.move(save[0] + Math.random(), save[1]);
+      assert((await flect.shareOf([0x0b, 0x6e, 0x8a])) > 0.002, "The element is highlighted.");
+    });
+    await flect.host.click(...save);
+    await flect.railSays(/Button “Save”/);
+    assert.match(await flect.canvasText(), /Nothing yet/, "The app did not get the click.");
+
+    flect.model.script(edit("Reworded it", { path: "src/App.tsx", old: ">Save<", new: ">Keep<" }), { say: "Done." });
+    await eventually(async () =>
+      assert(await flect.host.run(() => document.hasFocus() && document.activeElement.localName === "textarea")),
+    );
+    await flect.host.type("Call this Keep");
+    await flect.host.press("Enter");
+    await flect.turnEnds("Call this Keep");
+    const told = flect.model.requests[0].messages.map(({ text }) => text).join("\n");
+    const element = JSON.parse(told.match(/<pointed-at>\n(.*)/)[1]);
+    assert.deepEqual(
+      [element.node.role, element.node.source, element.owners[0], element.styles.color, element.viewport.width > 600],
+      ["button", "src/Button.tsx:2:10", "src/App.tsx:13:7", "rgb(200, 0, 0)", true],
+    );
+    assert.match(told, /<file path="src\/App\.tsx">/);
+    assert.equal((await flect.send("canvas.snapshot")).picked, (await flect.node("Keep")).id);
+  },
+);
+
+inBothHosts("by keyboard and with no model, static text is edited in place and stays text", async (context, host) => {
+  const flect = await openFlect(context, host, { files: formApp(), model: null });
+  const overlayIsUp = () => eventually(() => flect.send("canvas.element", { target: "flect-overlay" }));
+  await flect.click("Point at an element");
+  await overlayIsUp();
+  for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await flect.host.press(key);
+  await flect.railSays(/Heading “Account & settings”/);
+  await flect.click("Edit text");
+  await overlayIsUp();
+  await flect.host.type("Mine {1} <b>");
+  await flect.host.press("Enter");
+  await flect.canvasShows(/^Mine \{1\} <b>$/m);
+  assert.equal(
+    readFileSync(join(flect.folder, "src/App.tsx"), "utf8"),
+    FORM.replace("Account &amp; settings", "Mine &#123;1&#125; &lt;b&gt;"),
+  );
+  await flect.click("Undo");
+  await flect.canvasShows(/Account & settings/);
+
+  const isStatic = async (name) =>
+    (await flect.send("canvas.element", { target: (await flect.node(name)).id })).textIsStatic;
+  assert.deepEqual([await isStatic("Save"), await isStatic("Nothing yet")], [true, false]);
+  await flect.click("Point at an element");
+  await overlayIsUp();
+  await flect.host.press("Escape");
+  await eventually(() =>
+    assert.rejects(flect.send("canvas.element", { target: "flect-overlay" }), { code: "notFound" }),
+  );
+});
+
+inBothHosts(
+  "the canvas takes phone, tablet and full widths, and a pasted or dropped image reaches the model",
+  async (context, host) => {
+    const flect = await openFlect(context, host, { files: notesApp() });
+    await flect.typeInCanvas("Note", "still here");
+    const width = async () => (await flect.send("canvas.snapshot")).viewport.width;
+    for (const [name, pixels] of [
+      ["Phone", 390],
+      ["Tablet", 820],
+      ["Full", await width()],
+    ]) {
+      await flect.click("Width*");
+      await flect.click(`${name}*`);
+      await eventually(async () => assert.equal(await width(), pixels));
+    }
+    await flect.fieldHolds("Note", "still here");
+
+    const png = [...PNG.sync.write(new PNG({ width: 2000, height: 100 }))];
+    for (const [count, how] of ["paste", "drop"].entries()) {
+      await flect.host.run(
+        (bytes, how) => {
+          const data = new DataTransfer();
+          data.items.add(new File([new Uint8Array(bytes)], "sketch.png", { type: "image/png" }));
+          const event = Object.assign(new Event(how, { bubbles: true, cancelable: true }), {
+            clipboardData: data,
+            dataTransfer: data,
+          });
+          document.querySelector("textarea").dispatchEvent(event);
+        },
+        png,
+        how,
+      );
+      await eventually(async () =>
+        assert.equal(
+          await flect.host.run(() => document.querySelectorAll("[aria-label=Images] img").length),
+          count + 1,
+        ),
+      );
+    }
+    flect.model.script({ say: "I see them." });
+    await flect.say("Like these");
+    const images = flect.model.requests[0].messages.flatMap(({ images }) => images ?? []);
+    assert.deepEqual(
+      images.map((image) => PNG.sync.read(Buffer.from(image.base64 ?? image.data, "base64")).width),
+      [1568, 1568],
+    );
+  },
+);
+
+if (HOSTS.includes("window")) {
+  test("the tools answer while the window is minimised", async (context) => {
+    const flect = await openFlect(context, "window", { files: notesApp() });
+    const { xdotool } = flect.host.display;
+    await xdotool("getactivewindow", "windowminimize", "--sync");
+    await eventually(async () => assert.equal(await flect.host.run(() => document.visibilityState), "hidden"));
+    const [edited, page, tried, health, picture] = await flect.callTools(
+      "Work while I am away",
+      edit("Renamed it", { path: "src/App.tsx", old: 'text="Notes"', new: 'text="Away"' }),
+      inspect(),
+      use({ id: "Note", value: "Tried", key: "Enter" }),
+      { call: "run_check", args: { check: "health" } },
+      inspect({ screenshot: true }),
+    );
+    assert.deepEqual(
+      [edited.status, !!named(page, "AWAY"), !!named(tried.page, "Tried"), health.diagnostics, picture.revision],
+      ["live", true, true, [], 2],
+    );
+    assert.equal((await flect.send("canvas.screenshot")).image.mediaType, "image/png");
+  });
+}

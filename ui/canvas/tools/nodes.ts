@@ -1,0 +1,169 @@
+// What one element is, to a person: its role, name, state and source.
+import { computeAccessibleName, getRole } from "dom-accessibility-api";
+import type { Node as PageNode } from "../../generated/protocol";
+import { core } from "./core";
+
+/** Flect shortens texts further once it has redacted them. A secret that was cut here might slip through. */
+export const MAX_TEXT = 600;
+export const OVERLAY = "flect-overlay";
+
+const CONTROL_ROLES =
+  /^(?:button|link|checkbox|radio|switch|textbox|searchbox|combobox|listbox|slider|spinbutton|tab|option|treeitem|menuitem\w*)$/;
+const NEVER_SHOWN = new RegExp(`^(?:script|style|template|noscript|head|${OVERLAY})$`);
+const ARIA_STATES = [
+  "checked",
+  "selected",
+  "pressed",
+  "expanded",
+  "current",
+  "invalid",
+  "busy",
+  "disabled",
+  "required",
+];
+
+/** Differs from page to page, so that an id from another one is never taken for an element here. */
+const prefix = Array.from({ length: 3 }, () => String.fromCharCode(97 + Math.random() * 26)).join("");
+const ids = new WeakMap<Element, string>();
+const elements = new Map<string, WeakRef<Element>>();
+const forgetter = new FinalizationRegistry<string>((id) => elements.delete(id));
+let count = 0;
+
+export const pointing: { picked: Element | null } = { picked: null };
+
+export function idOf(element: Element) {
+  let id = ids.get(element);
+  if (!id) {
+    id = `${prefix}${++count}`;
+    ids.set(element, id);
+    elements.set(id, new WeakRef(element));
+    forgetter.register(element, id);
+  }
+  return id;
+}
+
+export const isId = (text: string) => /^[a-z]{3}\d+$/.test(text);
+
+export function byId(id: string) {
+  const element = elements.get(id)?.deref();
+  if (element?.isConnected) return element;
+  throw new core.Refusal(
+    "conflict",
+    `The node ${id.slice(0, 40)} is not on this page any more.`,
+    "Inspect the page again.",
+  );
+}
+
+export function findTarget(target: string) {
+  if (isId(target)) return byId(target);
+  try {
+    const element = document.querySelector(target);
+    if (element) return element;
+  } catch {
+    throw new core.Refusal("invalid", "That is neither a node's id nor a CSS selector.", "Use an id from a snapshot.");
+  }
+  throw new core.Refusal("notFound", "No element matches that selector.", "Use an id from a snapshot.");
+}
+
+/** The children as they are drawn: those of an open shadow root, and what is put into a slot. */
+export function childrenOf(element: Element): Element[] {
+  if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) return element.assignedElements();
+  return [...(element.shadowRoot ?? element).children];
+}
+
+export function isShown(element: Element) {
+  if (NEVER_SHOWN.test(element.localName)) return false;
+  return element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === "contents";
+}
+
+/** Every element that is drawn, in order, without going into those that `enter` turns down. */
+export function* shownElements(enter: (element: Element) => boolean = () => true) {
+  const waiting: Element[] = [document.body];
+  for (let element = waiting.pop(); element; element = waiting.pop()) {
+    if (!isShown(element)) continue;
+    yield element;
+    if (enter(element)) for (const child of childrenOf(element).reverse()) waiting.push(child);
+  }
+}
+
+export function isInView(element: Element) {
+  const { top, bottom, left, right } = element.getBoundingClientRect();
+  return bottom >= 0 && right >= 0 && top < innerHeight && left < innerWidth;
+}
+
+export function focusedElement() {
+  let focused = document.activeElement;
+  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  return focused === document.body ? null : focused;
+}
+
+export const collapse = (text: string) =>
+  text
+    .replace(/[ \t\r\n]+/g, " ")
+    .trim()
+    .slice(0, MAX_TEXT);
+
+export function ownText(element: Element) {
+  if (element instanceof HTMLTextAreaElement) return "";
+  const nodes =
+    element instanceof HTMLSlotElement ? element.assignedNodes() : (element.shadowRoot ?? element).childNodes;
+  return collapse([...nodes].map((node) => (node instanceof Text ? node.data : " ")).join(""));
+}
+
+export function roleOf(element: Element) {
+  const role = getRole(element);
+  if (role && !/^(?:generic|presentation|none|rowgroup|document)$/.test(role)) return role;
+  if (element instanceof HTMLInputElement) return /^(?:file|color)$/.test(element.type) ? "button" : "textbox";
+  if (element.hasAttribute("contenteditable")) return "textbox";
+  if (/^(?:canvas|video|audio|iframe)$/.test(element.localName)) return element.localName;
+  const hasHandler =
+    core.reactValue<{ onClick?: unknown }>(element, "Props")?.onClick || element.hasAttribute("onclick");
+  return hasHandler ? "clickable" : ownText(element) ? "text" : null;
+}
+
+export const isControl = (role: string | null) => role === "clickable" || CONTROL_ROLES.test(role ?? "");
+/** Whether its name already says all that is written inside it. */
+export const isNamedByContent = (role: string | null) => role === "heading" || CONTROL_ROLES.test(role ?? "");
+
+export function nameOf(element: Element, role: string | null) {
+  if (role === "clickable") return collapse(element.textContent ?? "");
+  const isLabelled = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
+  const name =
+    isNamedByContent(role) || role === "img" || isLabelled ? computeAccessibleName(element) : ownText(element);
+  return collapse(name || element.getAttribute("placeholder") || "");
+}
+
+function fieldValue(element: Element) {
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (core.isPasswordField(element) || element.matches("[type=checkbox], [type=radio], [type=submit]")) return "";
+  if (element.matches("input, textarea, progress, meter")) return String((element as HTMLInputElement).value);
+  return element.getAttribute("aria-valuenow") ?? (element.hasAttribute("contenteditable") ? element.textContent : "");
+}
+
+function statesOf(element: Element) {
+  const states = ARIA_STATES.flatMap((state) => {
+    const value = element.getAttribute(`aria-${state}`);
+    if (value === "false") return state === "expanded" ? "collapsed" : [];
+    return value === "mixed" ? value : value !== null ? state : [];
+  });
+  const native = { checked: ":checked", disabled: ":disabled", required: ":required", open: "[open]" };
+  for (const [state, selector] of Object.entries(native)) if (element.matches(selector)) states.push(state);
+  if (core.isPasswordField(element)) states.push(element.value ? "password filled" : "password empty");
+  if (!isInView(element)) states.push("offscreen");
+  return states.join(" ");
+}
+
+export function describeNode(element: Element, role: string | null, depth: number): PageNode {
+  const { source, owners, isOutermost } = core.originOf(element);
+  return {
+    id: idOf(element),
+    depth,
+    role: role ?? "generic",
+    name: nameOf(element, role) || undefined,
+    value: collapse(fieldValue(element) ?? "") || undefined,
+    states: statesOf(element) || undefined,
+    source,
+    usedAt: isOutermost ? owners[0] : undefined,
+  };
+}
