@@ -7,41 +7,53 @@ use regex::{Captures, Regex};
 pub const REDACTED: &str = "[redacted]";
 
 /// Each pattern is a secret, or holds one as its only group.
-const PATTERNS: &[&str] = &[
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:(.*?))(?:-----END [A-Z ]*PRIVATE KEY-----|\z)",
+const SHAPES: &[&str] = &[
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----([\w+/=\r\n\t \\]+)-----END ",
+    // A key that is cut short, or spread over several strings. Code that only names the header has no Base64 after it.
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----([[:ascii:]]{0,120}?[A-Za-z0-9+/]{40}(?s:.*?))(?:-----END |\z)",
     r"\bsk-(?:ant|proj|or|svcacct|admin)-[\w-]{16,}",
-    r"\bsk-[A-Za-z0-9]{20,}",
+    r"\b(?:sk|xai)-[A-Za-z0-9]{20,}",
     r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{12,}",
-    r"\b(?:gh[pousr]|github_pat|npm|hf|gsk|whsec|sb_secret)_\w{24,}",
-    r"\b(?:glpat|xox[abposr]|xai)-[\w-]{20,}",
+    r"\b(?:gh[pousr]|npm|hf|gsk|whsec)_[A-Za-z0-9]{24,}",
+    r"\b(?:github_pat_|sb_secret_|glpat-|xox[abposr]-)[\w-]{20,}",
     r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     r"\bAIza[\w-]{35}",
     r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",
     r"\b[Bb]earer ([\w.~+/-]{20,}=*)",
-    r"://[\w.%-]+:([\w.%!*~+=-]{3,})@",
-    // A quoted value or a variable's value, named as a secret, that is long and holds a digit.
-    r#"(?i:api[_-]?key|secret|token|password|passwd)(?i:_?key)?["']?[ \t]*(?:[:=][ \t]*["'`]|=)([\w+/=!@#%*-]{12,})"#,
+    r"://[\w.%-]*:([\w.%!*~+=-]{3,})@",
 ];
+const SECRET_NAME: &str = r"(?i-u:(?:api|access|private)[_-]?key|secret|token|password|passwd)(?i-u:_?key)?";
+/// A long value, after a secret's name: quoted, or as a shell or a URL gives it.
+const NAMED_VALUE: &str = r#"["']?[ \t]*(?:[:=][ \t]*["'`]([\w+/=!@#%*$^&?.~-]{12,})|=([\w+/=!@#%*-]{12,}))"#;
 
 /// Replaces secret-shaped text with a marker. Line numbers stay as they were.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        // ASCII classes keep the expression small, and quick on text that is not ASCII.
-        let pattern = PATTERNS
-            .join("|")
-            .replace(r"\b", r"(?-u:\b)")
-            .replace(r"[\w", "[0-9A-Za-z_")
-            .replace(r"\w", "[0-9A-Za-z_]");
-        Regex::new(&pattern).expect("the patterns are valid")
-    });
-    SECRET.replace_all(text, |captures: &Captures| {
+    static SHAPED: LazyLock<Regex> = LazyLock::new(|| expression(&SHAPES.join("|")));
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| expression(&[SECRET_NAME, NAMED_VALUE].concat()));
+    // Shapes go first and apart: a name comes earlier in the text, and its match would hide theirs.
+    let text = replace(&SHAPED, text, |_| true);
+    if NAMED.is_match(&text) { replace(&NAMED, &text, could_be_secret).into_owned().into() } else { text }
+}
+
+/// ASCII classes keep the expression small, and quick on text that is not ASCII.
+fn expression(pattern: &str) -> Regex {
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"[\w", "[0-9A-Za-z_")).expect("the patterns are valid")
+}
+
+fn replace<'a>(expression: &Regex, text: &'a str, is_secret: fn(&str) -> bool) -> Cow<'a, str> {
+    expression.replace_all(text, |captures: &Captures| {
         let whole = captures.get_match();
         let secret = captures.iter().skip(1).flatten().next().unwrap_or(whole);
-        let only_named = captures.get(captures.len() - 1).is_some();
-        if only_named && !secret.as_str().contains(|character: char| character.is_ascii_digit()) {
+        if !is_secret(secret.as_str()) {
             return whole.as_str().to_owned();
         }
         let lines = "\n".repeat(secret.as_str().matches('\n').count());
         format!("{}{REDACTED}{lines}{}", &text[whole.start()..secret.start()], &text[secret.end()..whole.end()])
     })
+}
+
+/// Words are no secret, and nor is a storage key such as `auth-token-v2`.
+fn could_be_secret(value: &str) -> bool {
+    let is_version = |word: &str| word.len() <= 3 && word.starts_with(['v', 'V']);
+    value.split(['-', '_', '.']).any(|word| word.contains(|c: char| c.is_ascii_digit()) && !is_version(word))
 }

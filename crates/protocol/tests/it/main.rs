@@ -1,3 +1,5 @@
+mod redact;
+
 use flect_protocol::{Command, Diagnostic, DiagnosticKind, WorkspacePath};
 use serde_json::json;
 
