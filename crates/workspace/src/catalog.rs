@@ -12,7 +12,7 @@ use flect_store::Database;
 use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, Params};
 
-use crate::{Workspace, templates};
+use crate::{AppData, Workspace, templates};
 
 const UNNAMED: &str = "New app";
 const NEXT_OPENED: &str = "(SELECT coalesce(max(opened), 0) + 1 FROM workspaces)";
@@ -21,7 +21,14 @@ pub struct Catalog {
     home: PathBuf,
     database: Database,
     /// A workspace is loaded once, however many hold it: two would each record the same save.
-    loaded: Mutex<HashMap<WorkspaceId, Weak<Workspace>>>,
+    loaded: Mutex<HashMap<WorkspaceId, Loaded>>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    workspace: Weak<Workspace>,
+    /// A canvas can outlive its workspace, and two copies of the data would each miss the other's writes.
+    data: Weak<AppData>,
 }
 
 impl Catalog {
@@ -42,8 +49,7 @@ impl Catalog {
     pub fn create(&self, name: Option<&str>) -> Result<WorkspaceId> {
         let name = name.map(checked_name).transpose()?;
         let id = self.insert(name.as_deref(), None)?;
-        fs::create_dir_all(self.own_folder(id)).or_fail("create the app's folder")?;
-        Ok(id)
+        self.create_folder(id).map(|()| id)
     }
 
     /// Gives an empty workspace a starter app's files and, unless it has one, the starter's name.
@@ -75,13 +81,20 @@ impl Catalog {
 
     /// Loads a workspace and follows its folder until the result is dropped.
     pub fn load(&self, id: WorkspaceId) -> Result<Arc<Workspace>> {
-        let mut loaded = self.loaded.lock();
-        if let Some(workspace) = loaded.get(&id).and_then(Weak::upgrade) {
+        let mut all = self.loaded.lock();
+        let summary = self.get(id)?;
+        let loaded = all.entry(id).or_default();
+        if let Some(workspace) = loaded.workspace.upgrade() {
             return Ok(workspace);
         }
-        let workspace =
-            Workspace::open(id, self.get(id)?.folder.into(), &self.history_folder(id), self.database.clone())?;
-        loaded.insert(id, Arc::downgrade(&workspace));
+        let history = self.history_folder(id);
+        // A kill can come between listing a new app and making its folder.
+        if !summary.in_place && !history.exists() {
+            self.create_folder(id)?;
+        }
+        let data = loaded.data.upgrade().map_or_else(|| AppData::open(id, self.database.clone()), Ok)?;
+        let workspace = Workspace::open(id, summary.folder.into(), &history, self.database.clone(), data)?;
+        *loaded = Loaded { workspace: Arc::downgrade(&workspace), data: Arc::downgrade(&workspace.data) };
         Ok(workspace)
     }
 
@@ -107,6 +120,9 @@ impl Catalog {
 
     /// Deletes all that Flect keeps for the workspace. A folder of the person's own is never touched.
     pub fn purge(&self, id: WorkspaceId) -> Result<()> {
+        let open = self.loaded.lock().remove(&id).and_then(|loaded| loaded.workspace.upgrade());
+        // A commit that is under way would put files back into the folders that are being emptied.
+        let _files = open.as_ref().map(|workspace| workspace.files.lock());
         self.database.write(|transaction| transaction.execute("DELETE FROM workspaces WHERE id = ?1", [id.0]))?;
         for folder in [self.own_folder(id), self.history_folder(id), self.browser_folder(id)] {
             match fs::remove_dir_all(&folder) {
@@ -131,6 +147,10 @@ impl Catalog {
     /// Where the window's web engine keeps the app's IndexedDB.
     pub fn browser_folder(&self, id: WorkspaceId) -> PathBuf {
         self.home.join("browser").join(id.to_string())
+    }
+
+    fn create_folder(&self, id: WorkspaceId) -> Result<()> {
+        fs::create_dir_all(self.own_folder(id)).or_fail("create the app's folder")
     }
 
     fn own_folder(&self, id: WorkspaceId) -> PathBuf {

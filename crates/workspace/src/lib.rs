@@ -12,6 +12,7 @@ mod ledger;
 pub mod reading;
 mod repository;
 mod templates;
+mod trees;
 mod watcher;
 mod workspace;
 

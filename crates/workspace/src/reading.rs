@@ -58,7 +58,7 @@ pub fn read(head: &Head, path: &WorkspacePath, from: Option<usize>, to: Option<u
 }
 
 pub fn search(head: &Head, pattern: &str) -> Result<SearchResult> {
-    let expression = regex::bytes::RegexBuilder::new(pattern)
+    let expression = regex::RegexBuilder::new(pattern)
         .case_insensitive(!pattern.contains(char::is_uppercase))
         .multi_line(true)
         .crlf(true)
@@ -70,10 +70,10 @@ pub fn search(head: &Head, pattern: &str) -> Result<SearchResult> {
             )
         })?;
     let mut result = SearchResult { revision: head.revision, matches: Vec::new(), omitted: 0 };
-    for (path, file) in head.tree.iter().filter(|(_, file)| expression.is_match(&file.bytes) && !is_binary(file)) {
+    for (path, file) in head.tree.iter().filter(|(_, file)| !is_binary(file) && expression.is_match(&file.text())) {
         // Matching the redacted text keeps a secret from being guessed letter by letter.
         for (line, text) in (1..).zip(redact(&file.text()).lines()) {
-            let Some(found) = expression.find(text.as_bytes()) else { continue };
+            let Some(found) = expression.find(text) else { continue };
             if result.matches.len() == MAX_SEARCH_MATCHES {
                 result.omitted += 1;
                 continue;

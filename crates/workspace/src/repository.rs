@@ -36,6 +36,7 @@ impl Repository {
         if !path.exists() {
             // Made aside and renamed, so that a kill cannot leave half a repository.
             let draft = path.with_extension("new");
+            let _ = fs::remove_dir_all(&draft);
             create(&draft).or_fail("create the app's history")?;
             fs::rename(&draft, path).or_fail("create the app's history")?;
         }

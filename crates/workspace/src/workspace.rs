@@ -7,10 +7,11 @@ use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, Weak},
+    time::Duration,
 };
 
 use flect_protocol::{
-    Attempt, EntryId, EntryKind, HistoryState, Problem, Result, RevisionId, Tree, WorkspaceId, changes,
+    Attempt, EntryId, EntryKind, ErrorCode, HistoryState, Problem, Result, RevisionId, Tree, WorkspaceId, changes,
 };
 use flect_store::Database;
 use parking_lot::Mutex;
@@ -22,10 +23,14 @@ use crate::{
     folder::Folder,
     ledger::{Ledger, NewRevision, Reason},
     repository::{Commit, Repository},
+    trees::{clashes, put},
     watcher,
 };
 
 pub(crate) const NEWEST: RevisionId = RevisionId(i64::MAX);
+/// Nothing reports that a folder has come back, and looking costs one system call.
+const LOOK_FOR_FOLDER_EVERY: Duration = Duration::from_millis(500);
+const RETRY_FAILURE_AFTER: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Default)]
 pub struct Head {
@@ -61,11 +66,17 @@ pub(crate) struct Files {
 }
 
 impl Workspace {
-    pub(crate) fn open(id: WorkspaceId, root: PathBuf, history: &Path, database: Database) -> Result<Arc<Self>> {
+    pub(crate) fn open(
+        id: WorkspaceId,
+        root: PathBuf,
+        history: &Path,
+        database: Database,
+        data: Arc<AppData>,
+    ) -> Result<Arc<Self>> {
         let (watch_folder, folder_changes) = watcher::watch(&root)?;
         let mut folder = Folder::new(root.clone(), watch_folder);
         let repository = Repository::open(history)?;
-        let ledger = Ledger { workspace: id, database: database.clone() };
+        let ledger = Ledger { workspace: id, database };
         let last = ledger.revision_before(NEWEST)?;
         let scanned = folder.refresh(&Tree::new(), [""]);
         let committed = match &last {
@@ -77,7 +88,7 @@ impl Workspace {
         let workspace = Arc::new(Self {
             id,
             root,
-            data: AppData::open(id, database)?,
+            data,
             ledger,
             files: Mutex::new(Files { folder, repository, committed, uncommitted: None }),
             head: watch::Sender::new(head),
@@ -93,7 +104,7 @@ impl Workspace {
         let weak = Arc::downgrade(&workspace);
         std::thread::Builder::new()
             .name("folder".into())
-            .spawn(move || follow_folder(&weak, &folder_changes))
+            .spawn(move || follow_folder(&weak, folder_changes))
             .or_fail("start a thread")?;
         Ok(workspace)
     }
@@ -134,7 +145,11 @@ impl Workspace {
 
     pub(crate) fn start_with(&self, name: &str, tree: Tree) -> Result<()> {
         let reason = Reason::new(EntryKind::Start, format!("Started from {name}"));
-        self.apply(&mut self.files.lock(), tree, &reason, None).map(drop)
+        let files = &mut self.files.lock();
+        if !self.catch_up(files, [""])?.tree.is_empty() {
+            return Err(Problem::rejected("This app already has files.", "Create a new app for the starter."));
+        }
+        self.apply(files, tree, &reason, None).map(drop)
     }
 
     /// Takes in whatever other programs have done to `paths`, so that no change of theirs is overwritten unsaved.
@@ -143,6 +158,15 @@ impl Workspace {
         self.show_outside_change(files, on_disk);
         self.commit_outside_change(files)?;
         Ok(self.head())
+    }
+
+    /// Like [`Self::catch_up`], but nothing is about to be overwritten, so a save that is under way can wait.
+    fn take_in(&self, paths: &BTreeSet<String>, changes: &mut watcher::Changes) -> Result<()> {
+        let files = &mut self.files.lock();
+        let known = self.head().tree;
+        let on_disk = files.folder.refresh(&known, paths.iter().map(String::as_str))?;
+        self.show_outside_change(files, changes.settled(&known, on_disk));
+        self.commit_outside_change(files)
     }
 
     /// Makes `tree` the next revision and `data`, if given, the app's data. The caller has caught up.
@@ -232,13 +256,24 @@ impl Workspace {
         let parent = files.tree_of(self.ledger.revision_before(last.number)?.as_ref())?;
         let mut finished = on_disk.clone();
         // A file that is neither the old version nor the new one was edited since, and stays.
-        for change in changes(&parent, &files.committed.tree).filter(|change| on_disk.get(change.path) == change.before)
-        {
-            put(&mut finished, change.path, change.after);
+        let (removals, writes): (Vec<_>, Vec<_>) = changes(&parent, &files.committed.tree)
+            .filter(|change| on_disk.get(change.path) == change.before)
+            .partition(|change| change.after.is_none());
+        for change in removals.iter().chain(&writes) {
+            if !clashes(&finished, change.path) {
+                put(&mut finished, change.path, change.after);
+            }
         }
         files.folder.stage(&on_disk, &finished)?.publish()?;
         self.ledger.mark_on_disk(last.number)?;
         Ok(finished)
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // The saver may be behind, and the workspace may be loaded again at once.
+        let _ = self.data.flush();
     }
 }
 
@@ -253,25 +288,22 @@ impl Files {
     }
 }
 
-pub(crate) fn put(tree: &mut Tree, path: &flect_protocol::WorkspacePath, file: Option<&flect_protocol::File>) {
-    match file {
-        Some(file) => tree.insert(path.clone(), file.clone()),
-        None => tree.remove(path),
-    };
-}
-
-fn follow_folder(workspace: &Weak<Workspace>, changes: &watcher::Changes) {
+fn follow_folder(workspace: &Weak<Workspace>, mut changes: watcher::Changes) {
     let is_tracked = |path: &str| workspace.upgrade().is_some_and(|open| open.head.borrow().tree.contains_key(path));
-    let mut pending = BTreeSet::new();
-    // The first, empty batch commits what the folder held when it was opened.
-    let mut batch = Some(BTreeSet::new());
+    // The first batch commits what the folder held when it was opened, or reads it again if that failed.
+    let failed = workspace.upgrade().is_some_and(|open| open.status.borrow().problem.is_some());
+    let mut batch = Some(BTreeSet::from_iter(failed.then(String::new)));
     while let Some((paths, open)) = batch.take().zip(workspace.upgrade()) {
-        let caught_up = open.catch_up(&mut open.files.lock(), paths.iter().map(String::as_str));
-        let recovered = !paths.is_empty() && open.status.borrow().problem.is_some();
-        if caught_up.is_err() || recovered {
-            open.announce(caught_up.as_ref().err());
+        let problem = open.take_in(&paths, &mut changes).err();
+        let is_news = open.status.borrow().problem != problem;
+        if is_news {
+            open.announce(problem.as_ref());
+        }
+        if let Some(problem) = problem {
+            let is_gone = problem.code == ErrorCode::Unavailable;
+            changes.rescan_within(if is_gone { LOOK_FOR_FOLDER_EVERY } else { RETRY_FAILURE_AFTER });
         }
         drop(open);
-        batch = changes.next(&mut pending, is_tracked);
+        batch = changes.next(is_tracked);
     }
 }

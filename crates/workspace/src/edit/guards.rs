@@ -1,14 +1,12 @@
 //! Edits that are refused however well they match.
 
-use std::sync::LazyLock;
+use flect_protocol::{ErrorCode, File, Problem, Result, TreeChange, WorkspacePath};
 
-use flect_protocol::{ErrorCode, File, Problem, REDACTED, Result, TreeChange, WorkspacePath};
-use regex::Regex;
-
-use crate::{folder::is_secret, reading::TRUNCATED};
+use super::folded;
+use crate::folder::is_secret;
 
 /// Other programs on the computer act on these, so writing one could run code outside the canvas.
-const HOST_FILES: [&str; 14] = [
+const HOST_FILES: &[&str] = &[
     "workflow.yaml",
     ".conduit",
     ".claude",
@@ -17,20 +15,26 @@ const HOST_FILES: [&str; 14] = [
     ".gemini",
     ".opencode",
     "opencode.json",
+    "opencode.jsonc",
     ".mcp.json",
     ".vscode",
     ".idea",
+    ".zed",
     ".husky",
+    ".githooks",
+    ".gitmodules",
+    ".pre-commit-config.yaml",
     ".github",
     ".devcontainer",
 ];
 
 pub(super) fn require_editable(path: &WorkspacePath, is_hidden: bool) -> Result<()> {
-    if is_secret(path) {
+    let name = folded(path);
+    if is_secret(&name) {
         Err(only_the_user(format!("{path} may hold secrets")))
     } else if is_hidden {
         Err(Problem::rejected(format!("{path} is ignored, so it is not part of the app."), "Use another path."))
-    } else if path.split('/').any(|part| HOST_FILES.iter().any(|name| part.eq_ignore_ascii_case(name))) {
+    } else if name.split('/').any(|part| HOST_FILES.contains(&part)) {
         Err(only_the_user(format!("Other programs on this computer act on {path}")))
     } else {
         Ok(())
@@ -40,10 +44,10 @@ pub(super) fn require_editable(path: &WorkspacePath, is_hidden: bool) -> Result<
 /// Refuses the few changes to ordinary files that reach beyond the app.
 pub(super) fn require_harmless(change: &TreeChange) -> Result<()> {
     let [before, after] = [change.before, change.after].map(|side| side.map(File::text).unwrap_or_default());
-    match change.path.file_name().to_lowercase().as_str() {
+    match folded(change.path.file_name()).as_str() {
         "package.json" => {
             let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text);
-            let scripts = parse(&before).unwrap_or_default()["scripts"].take();
+            let earlier = parse(&before).unwrap_or_default();
             if change.after.is_none() {
                 return Ok(());
             }
@@ -55,18 +59,17 @@ pub(super) fn require_harmless(change: &TreeChange) -> Result<()> {
                 .as_object()
                 .into_iter()
                 .flatten()
-                .any(|(name, command)| scripts[name] != *command && !is_stock_script(name, command))
+                .any(|(name, command)| earlier["scripts"][name] != *command && !is_stock_script(name, command))
             {
                 return Err(only_the_user(format!("The scripts in {} run on this computer", change.path)));
             }
         }
         ".gitignore" => {
-            let rules = |text: &str| {
-                text.lines().map(|line| line.trim().to_owned()).filter(|line| !line.is_empty()).collect::<Vec<_>>()
-            };
-            let (before, after) = (rules(&before), rules(&after));
-            let added = after.strip_prefix(before.as_slice());
-            if added.is_none_or(|added| added.iter().any(|rule| rule.starts_with('!'))) {
+            // Space before a rule is part of its pattern.
+            let is_rule = |line: &&str| !line.is_empty() && !line.starts_with('#');
+            let mut missing = before.lines().map(str::trim_end).filter(is_rule).peekable();
+            let mut added = after.lines().map(str::trim_end).filter(|rule| missing.next_if_eq(rule).is_none());
+            if added.any(|rule| rule.starts_with('!')) || missing.next().is_some() {
                 return Err(only_the_user(format!("Loosening {} would reveal private files", change.path)));
             }
         }
@@ -85,34 +88,6 @@ fn is_stock_script(name: &str, command: &serde_json::Value) -> bool {
     };
     matches!(name, "dev" | "start" | "build" | "preview" | "test" | "typecheck")
         && command.as_str().is_some_and(|command| command.split("&&").all(is_stock))
-}
-
-/// Refuses a replacement that stands in for text in place of holding it.
-pub(super) fn require_complete(path: &WorkspacePath, before: &str, after: &str) -> Result<()> {
-    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-        let subject = r"(?:rest|remainder|existing|previous|other|original|same|everything else)\b";
-        let kept = r"\b(?:unchanged|the same|as before|as is|omitted|goes here)\b";
-        let pattern = format!(
-            r"(?im)^[ \t]*(?://|\{{?/\*|<!--)[ \t(\[]*(?:(?:\.\.\.|…)[ \t(]*(?:the |all |keep )*(?:{subject}|unchanged)|(?:the |all |keep )*(?:{subject}.{{0,60}}(?:{kept}|\.\.\.|…)|rest of (?:the )?(?:code|file|component)\W*$|existing code\b|unchanged\W*$)).*$"
-        );
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    let refuse = |what: String| {
-        Err(Problem::rejected(
-            format!("The edit of {path} would put {what} in place of the real text."),
-            "Change only the lines that differ, with {path, old, new}.",
-        ))
-    };
-    if let Some(marker) =
-        [REDACTED, TRUNCATED].into_iter().find(|marker| after.contains(marker) && !before.contains(marker))
-    {
-        return refuse(format!("the marker {marker}"));
-    }
-    let drops_lines = || before.lines().any(|line| !after.contains(line.trim()));
-    match PLACEHOLDER.find_iter(after).map(|found| found.as_str().trim()).find(|comment| !before.contains(comment)) {
-        Some(comment) if drops_lines() => refuse(format!("the comment {comment:?}")),
-        _ => Ok(()),
-    }
 }
 
 fn only_the_user(reason: String) -> Problem {

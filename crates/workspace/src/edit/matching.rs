@@ -11,7 +11,7 @@ use flect_protocol::{
     redact,
 };
 
-use super::style;
+use super::{quotes, style};
 
 const MAX_SHOWN_LINES: usize = 12;
 
@@ -46,6 +46,8 @@ pub(super) fn replace(path: &WorkspacePath, text: &str, old: &str, new: &str, al
     let file_style = style::Style::of(text);
     let (mut result, mut done) = (String::new(), 0);
     for mut place in places {
+        // Two neighbours can both claim the space between them.
+        place.start = place.start.max(done);
         // Never part a carriage return from its line feed.
         if text[place.start..].starts_with('\n') && text[done..place.start].ends_with('\r') {
             place.start -= 1;
@@ -74,7 +76,7 @@ fn loose_occurrences(text: &str, old: &str, all: bool) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let blank = [' ', '\t'];
-    let (indented, padded) = (old.starts_with(blank), old.ends_with(blank));
+    let (indented, padded) = (old.starts_with(blank) && !plain_old.starts_with('\n'), old.ends_with(blank));
     occurrences(&plain_text, &plain_old, all)
         .into_iter()
         .filter_map(|place| {
@@ -104,7 +106,7 @@ fn normalise(text: &str) -> (String, Vec<usize>) {
         let newline = line.ends_with('\n').then(|| (offset + line.len() - 1, '\n'));
         for (origin, character) in line.trim_ascii().char_indices().map(|(index, c)| (start + index, c)).chain(newline)
         {
-            plain.push(style::straighten(character));
+            plain.push(quotes::straighten(character));
             origins.resize(plain.len(), origin);
         }
         offset += line.len();

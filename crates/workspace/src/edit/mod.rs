@@ -2,15 +2,19 @@
 
 mod guards;
 mod matching;
+mod placeholders;
+mod quotes;
 mod style;
 
 use flect_protocol::{
-    Edit, EditFiles, EntryId, EntryKind, File, Problem, Result, RevisionId, Tree, WorkspacePath, changes, files_under,
+    Edit, EditFiles, EntryId, EntryKind, File, Problem, Result, RevisionId, Tree, WorkspacePath, changes,
     limits::{MAX_EDITS, MAX_NAME_CHARS, MAX_SOURCE_BYTES, shorten},
     redact,
 };
 
-use crate::{Head, Workspace, file, folder::parents, ledger::Reason, reading, scaffold, workspace::Files};
+use crate::{
+    Head, Workspace, file, folder::is_rule_file, ledger::Reason, reading, scaffold, trees::clashes, workspace::Files,
+};
 
 const BOM: &str = "\u{feff}";
 
@@ -41,10 +45,19 @@ impl Workspace {
         for change in changes(&head.tree, &draft.tree) {
             guards::require_harmless(&change)?;
         }
+        if request.edits.iter().any(|edit| is_rule_file(&edit.path))
+            && let Some(path) = files.folder.would_hide(&head.tree, &draft.tree)
+        {
+            return Err(Problem::rejected(
+                format!("Ignoring {path} would take it out of the app and its history."),
+                "Narrow the rule, or remove the file.",
+            ));
+        }
         if changes(&head.tree, &draft.tree).next().is_none() {
             return Err(Problem::invalid("The edits change nothing.", "The files already read that way."));
         }
-        let summary = redact(&request.summary).split_whitespace().collect::<Vec<_>>().join(" ");
+        let summary = redact(&request.summary).replace(char::is_control, " ");
+        let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
         let title = if summary.is_empty() { "Changed the app".to_owned() } else { shorten(&summary, MAX_NAME_CHARS) };
         // A turn that was undone while it ran goes on in a new entry.
         let continues = continues.filter(|entry| self.ledger.entry(*entry).is_ok_and(|entry| !entry.shown.undone));
@@ -80,7 +93,7 @@ fn apply(draft: &mut Head, edit: &Edit) -> Result<()> {
     let path = &edit.path;
     let existing = draft.tree.get(path);
     // Some models fill in every field, with "" or false for those that they do not mean.
-    let old = edit.old.as_deref().filter(|old| !old.is_empty());
+    let old = edit.old.as_deref().map(|old| old.trim_start_matches(BOM)).filter(|old| !old.is_empty());
     let content =
         edit.content.as_deref().filter(|content| !content.is_empty() || (old.is_none() && edit.remove != Some(true)));
     let text = match (old, edit.new.as_deref(), content, edit.remove == Some(true)) {
@@ -92,16 +105,17 @@ fn apply(draft: &mut Head, edit: &Edit) -> Result<()> {
         (None, None | Some(""), Some(content), false) => {
             require_room(&draft.tree, path)?;
             let before = existing.map(File::text).unwrap_or_default();
-            guards::require_complete(path, &before, content)?;
+            placeholders::require_complete(path, &before, content)?;
+            // Reading put this character in place of each byte that it could not decode.
+            if content.contains(char::REPLACEMENT_CHARACTER) {
+                existing.map(|file| exact_text(path, file)).transpose()?;
+            }
             style::with_line_ends_of(&before, content.trim_start_matches(BOM))
         }
         (Some(old), Some(new), None, false) => {
-            let file = existing.ok_or_else(|| reading::missing(draft, path))?;
-            let before = std::str::from_utf8(&file.bytes).map_err(|_| {
-                Problem::rejected(format!("{path} is not UTF-8 text."), "Ask the user to save it as UTF-8.")
-            })?;
-            guards::require_complete(path, old, new)?;
-            matching::replace(path, before.trim_start_matches(BOM), old, new, edit.all == Some(true))?
+            let before = exact_text(path, existing.ok_or_else(|| reading::missing(draft, path))?)?;
+            placeholders::require_complete(path, old, new)?;
+            matching::replace(path, before, old, new.trim_start_matches(BOM), edit.all == Some(true))?
         }
         _ => {
             return Err(Problem::invalid(
@@ -123,9 +137,15 @@ fn apply(draft: &mut Head, edit: &Edit) -> Result<()> {
     Ok(())
 }
 
+fn exact_text<'a>(path: &WorkspacePath, file: &'a File) -> Result<&'a str> {
+    let text = std::str::from_utf8(&file.bytes)
+        .map_err(|_| Problem::rejected(format!("{path} is not UTF-8 text."), "Ask the user to save it as UTF-8."))?;
+    Ok(text.trim_start_matches(BOM))
+}
+
 fn require_room(tree: &Tree, path: &WorkspacePath) -> Result<()> {
     require_distinct_case(tree, path)?;
-    if parents(path).any(|parent| tree.contains_key(parent)) || !files_under(tree, path).is_empty() {
+    if clashes(tree, path) {
         return Err(Problem::invalid(format!("{path} would be both a file and a folder."), "Use another path."));
     }
     Ok(())
@@ -136,15 +156,19 @@ fn require_distinct_case(tree: &Tree, path: &WorkspacePath) -> Result<()> {
     if tree.contains_key(path) {
         return Ok(());
     }
-    let clashes = |other: &&WorkspacePath| {
+    let is_alike = |other: &&WorkspacePath| {
         let first_difference = path.split('/').zip(other.split('/')).find(|(ours, theirs)| ours != theirs);
-        first_difference
-            .is_some_and(|(ours, theirs)| ours.len() == theirs.len() && ours.to_lowercase() == theirs.to_lowercase())
+        first_difference.is_some_and(|(ours, theirs)| folded(ours) == folded(theirs))
     };
-    match tree.keys().find(clashes) {
+    match tree.keys().find(is_alike) {
         Some(other) => {
             Err(Problem::invalid(format!("{path} differs from {other} only in case."), "Use the existing spelling."))
         }
         None => Ok(()),
     }
+}
+
+/// A name as a disk that ignores case sees it. Going through upper case catches letters such as `ſ`.
+fn folded(name: &str) -> String {
+    name.to_uppercase().to_lowercase()
 }

@@ -2,13 +2,7 @@
 
 use std::collections::HashMap;
 
-pub(super) fn straighten(character: char) -> char {
-    match character {
-        '‘' | '’' => '\'',
-        '“' | '”' => '"',
-        other => other,
-    }
-}
+use super::quotes;
 
 pub(super) fn with_line_ends_of(file: &str, text: &str) -> String {
     if file.contains('\n') { Style::of(file).with_line_ends(text) } else { text.to_owned() }
@@ -27,14 +21,19 @@ impl<'a> Style<'a> {
 
     /// `new`, as it should read where the file has `found` and the edit said `old`.
     pub fn adapt(&self, new: &str, old: &str, found: &str) -> String {
-        let new = with_quotes_of(found, old, new);
+        let new = quotes::as_in(found, old, new);
         let own_unit = indent_unit(&new).or(indent_unit(old));
         // How each indentation in the edit really reads in the file.
+        let last = old.matches('\n').count();
+        let shows_indent = |index: usize, line: &str| {
+            let is_indented = line.starts_with([' ', '\t']);
+            if line.trim().is_empty() { is_indented && index == last } else { is_indented || index > 0 }
+        };
         let known: HashMap<&str, &str> = old
             .split('\n')
             .zip(found.split('\n'))
             .enumerate()
-            .filter(|(index, (line, _))| line.starts_with([' ', '\t']) || (*index > 0 && !line.trim().is_empty()))
+            .filter(|(index, (line, _))| shows_indent(*index, line))
             .map(|(_, (line, real))| (indent(line), indent(real)))
             .collect();
         let is_tab = |unit: &str| unit == "\t";
@@ -63,33 +62,11 @@ impl<'a> Style<'a> {
     }
 }
 
-/// Puts back the file's own quotes where the edit only misread them: a straightened apostrophe could end a string.
-fn with_quotes_of(found: &str, old: &str, new: &str) -> String {
-    let is_quote = |character: &char| matches!(straighten(*character), '\'' | '"');
-    let real_quotes = found.chars().filter(is_quote);
-    let mut result = new.to_owned();
-    for ((at, written), real) in old.char_indices().filter(|(_, character)| is_quote(character)).zip(real_quotes) {
-        if written != real {
-            let before = old[..at].chars().next_back().map(String::from).unwrap_or_default();
-            let after = old[at + written.len_utf8()..].chars().next().map(String::from).unwrap_or_default();
-            // The neighbours tell this quote from the others; one of them may be part of the change.
-            let contexts = [(before.as_str(), after.as_str()), (before.as_str(), ""), ("", after.as_str())];
-            let unique = contexts
-                .into_iter()
-                .map(|(before, after)| (format!("{before}{written}{after}"), format!("{before}{real}{after}")));
-            if let Some((from, to)) = unique.into_iter().find(|(from, _)| result.contains(from)) {
-                result = result.replacen(&from, &to, 1);
-            }
-        }
-    }
-    result
-}
-
 fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// The commonest step by which one line is indented further than the one before.
+/// The commonest step by which one line is indented further than its neighbour.
 fn indent_unit(text: &str) -> Option<&str> {
     // The lines of a block comment are aligned, not indented.
     let indents: Vec<&str> =
@@ -100,8 +77,8 @@ fn indent_unit(text: &str) -> Option<&str> {
         return Some("\t");
     }
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    for step in indents.windows(2).filter_map(|pair| pair[1].strip_prefix(pair[0])).filter(|step| step.starts_with(' '))
-    {
+    let steps = indents.windows(2).filter_map(|pair| pair[1].strip_prefix(pair[0]).or(pair[0].strip_prefix(pair[1])));
+    for step in steps.filter(|step| step.starts_with(' ')) {
         *counts.entry(step).or_default() += 1;
     }
     counts.into_iter().max_by_key(|(step, count)| (*count, std::cmp::Reverse(step.len()))).map(|(step, _)| step)

@@ -14,6 +14,15 @@ use tempfile::TempPath;
 
 use super::{Folder, parents};
 
+const ASIDE_PREFIX: &str = ".flect-staged-";
+/// What common disks allow for one name.
+const MAX_NAME_BYTES: usize = 255;
+
+/// Whether `path` is named like a file that waits to be moved into place.
+pub(super) fn is_aside(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.starts_with(ASIDE_PREFIX))
+}
+
 pub(crate) struct Staged {
     root: PathBuf,
     removals: Vec<WorkspacePath>,
@@ -32,6 +41,7 @@ impl Folder {
             }
         }
         for (path, _) in &files {
+            self.require_storable(path)?;
             self.require_free(path, before)?;
         }
         let writes = files
@@ -39,6 +49,16 @@ impl Folder {
             .map(|(path, file)| Ok((path.clone(), self.write_aside(path, file).or_fail(format_args!("write {path}"))?)))
             .collect::<Result<_>>()?;
         Ok(Staged { root: self.root.clone(), removals, writes })
+    }
+
+    /// A name that the disk refuses would otherwise fail only once the change is committed and half written.
+    fn require_storable(&self, path: &WorkspacePath) -> Result<()> {
+        let refused = fs::symlink_metadata(self.root.join(path.as_str()))
+            .is_err_and(|error| error.kind() == io::ErrorKind::InvalidFilename);
+        if refused || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
+            return Err(Problem::invalid(format!("The name {path} is too long for the disk."), "Use a shorter one."));
+        }
+        Ok(())
     }
 
     /// Refuses to write through or over anything that history does not hold: it could not be brought back.
@@ -70,7 +90,7 @@ impl Folder {
     fn write_aside(&self, path: &WorkspacePath, file: &File) -> io::Result<TempPath> {
         let nearest = parents(path).rfind(|parent| self.kind_of(parent).is_some_and(|kind| kind.is_dir()));
         let mut aside = tempfile::Builder::new()
-            .prefix(".flect-")
+            .prefix(ASIDE_PREFIX)
             .permissions(Permissions::from_mode(if file.executable { 0o777 } else { 0o666 }))
             .tempfile_in(self.root.join(nearest.unwrap_or_default()))?;
         if let Ok(existing) = fs::symlink_metadata(self.root.join(path.as_str()))

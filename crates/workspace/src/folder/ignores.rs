@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::LazyLock};
 
+use flect_protocol::{File, Tree, changes};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::parents;
@@ -32,6 +33,9 @@ const SECRETS: &[&str] = &[
 /// Other tools' folders, and the files that editors make while they save.
 const CLUTTER: &[&str] = &[
     ".git",
+    // Git refuses to store these, which some disks take for `.git`.
+    "git~1",
+    ".git[ .:]*",
     ".hg",
     ".svn",
     ".jj",
@@ -68,6 +72,10 @@ pub(crate) fn is_secret(path: &str) -> bool {
     MATCHER.matched_path_or_any_parents(path, false).is_ignore()
 }
 
+pub(crate) fn is_rule_file(path: &str) -> bool {
+    path.rsplit('/').next() == Some(".gitignore")
+}
+
 pub(super) struct Ignores {
     root: PathBuf,
     /// Each folder's `.gitignore`, read on first use.
@@ -77,6 +85,24 @@ pub(super) struct Ignores {
 impl Ignores {
     pub fn new(root: PathBuf) -> Self {
         Self { root, rules: HashMap::new() }
+    }
+
+    /// The rules once a folder that holds `before` holds `after`, or `None` if they stay the same.
+    pub fn after_change(root: PathBuf, before: &Tree, after: &Tree) -> Option<Self> {
+        let mut rules = HashMap::new();
+        for change in changes(before, after).filter(|change| is_rule_file(change.path)) {
+            let mut builder = GitignoreBuilder::new(root.join(change.path.folder()));
+            for line in change.after.map(File::text).unwrap_or_default().lines() {
+                // As in Git, a line that is no pattern matches nothing.
+                let _ = builder.add_line(None, line);
+            }
+            rules.insert(change.path.folder().to_owned(), builder.build().unwrap_or_else(|_| Gitignore::empty()));
+        }
+        (!rules.is_empty()).then_some(Self { root, rules })
+    }
+
+    pub fn forget(&mut self, folder: &str) {
+        self.rules.remove(folder);
     }
 
     /// Whether `path` or a folder above it is excluded.

@@ -1,6 +1,7 @@
 //! A workspace's folder on disk. Links are never followed, in reading or in writing.
 
 mod checkout;
+pub(crate) mod git;
 mod ignores;
 
 use std::{
@@ -17,7 +18,7 @@ use flect_protocol::{
 use rayon::prelude::*;
 
 use self::ignores::Ignores;
-pub(crate) use self::ignores::is_secret;
+pub(crate) use self::ignores::{is_rule_file, is_secret};
 use crate::file;
 
 pub(crate) type Watch = Box<dyn FnMut(&Path) -> Result<()> + Send + Sync>;
@@ -38,15 +39,32 @@ impl Folder {
         self.ignores.hides(path, false)
     }
 
-    /// The branch that is checked out, if the folder is inside a Git repository of the person's own.
     pub fn branch(&self) -> Option<String> {
-        let git = self.root.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
-        // In a linked work tree, `.git` is a file that points to the real place.
-        let git = match fs::read_to_string(&git) {
-            Ok(pointer) => git.with_file_name(pointer.strip_prefix("gitdir:")?.trim()),
-            Err(_) => git,
-        };
-        Some(fs::read_to_string(git.join("HEAD")).ok()?.trim().to_owned())
+        git::branch(&self.root)
+    }
+
+    /// A file of `after` that its own `.gitignore` files would hide. The folder holds `before`.
+    pub fn would_hide<'a>(&self, before: &Tree, after: &'a Tree) -> Option<&'a WorkspacePath> {
+        let mut ignores = Ignores::after_change(self.root.clone(), before, after)?;
+        after.keys().find(|path| ignores.hides(path, false))
+    }
+
+    /// Whether the `.gitignore` files of `after` would let in something that is ignored now.
+    pub fn would_reveal(&mut self, before: &Tree, after: &Tree) -> bool {
+        let Some(mut later) = Ignores::after_change(self.root.clone(), before, after) else { return false };
+        let mut folders = vec![String::new()];
+        while let Some(folder) = folders.pop() {
+            for (child, kind) in self.children(&folder).unwrap_or_default() {
+                if self.ignores.excludes(&child, kind.is_dir()) {
+                    if !later.hides(&child, kind.is_dir()) {
+                        return true;
+                    }
+                } else if kind.is_dir() {
+                    folders.push(child);
+                }
+            }
+        }
+        false
     }
 
     pub fn require_present(&self) -> Result<()> {
@@ -55,7 +73,7 @@ impl Folder {
         }
         Err(Problem::unavailable(
             format!("The folder {} is gone, so the app is shown as it last was.", self.root.display()),
-            "Put the folder back, then open the app again.",
+            "Put the folder back, and Flect will carry on.",
         ))
     }
 
@@ -63,7 +81,7 @@ impl Folder {
     pub fn refresh<'a>(&mut self, tree: &Tree, paths: impl IntoIterator<Item = &'a str>) -> Result<Tree> {
         self.require_present()?;
         let mut paths: Vec<&str> = paths.into_iter().collect();
-        if paths.iter().any(|path| path.is_empty() || path.rsplit('/').next() == Some(".gitignore")) {
+        if paths.iter().any(|path| path.is_empty() || is_rule_file(path)) {
             self.ignores = Ignores::new(self.root.clone());
             paths = vec![""];
         }
@@ -73,6 +91,8 @@ impl Folder {
             if let Some(kind) = self.kind_of(path)
                 && !self.ignores.hides(path, kind.is_dir())
             {
+                // A file that stood where one of its folders now is has gone, whether or not that was reported yet.
+                gone.extend(parents(path).filter_map(|parent| tree.get_key_value(parent)).map(|(path, _)| path));
                 self.collect(path, kind, &mut found)?;
             }
         }
@@ -110,21 +130,32 @@ impl Folder {
                 return Err(self.too_large(format_args!("{MAX_WORKSPACE_FILES} files")));
             }
         } else if kind.is_dir() {
-            let folder = self.root.join(path);
-            (self.watch)(&folder)?;
-            let entries = match fs::read_dir(&folder) {
-                Err(error) if is_out_of_reach(&error) => return Ok(()),
-                entries => entries.or_fail(format_args!("read {}", folder.display()))?,
-            };
-            for entry in entries.flatten() {
-                let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
-                let child = if path.is_empty() { name } else { format!("{path}/{name}") };
+            (self.watch)(&self.root.join(path))?;
+            // The folder may have been moved here, with rules of its own.
+            self.ignores.forget(path);
+            for (child, kind) in self.children(path)? {
                 if !self.ignores.excludes(&child, kind.is_dir()) {
                     self.collect(&child, kind, found)?;
+                } else if checkout::is_aside(&child) {
+                    // No change is staged while the folder is read, so a kill left it.
+                    let _ = fs::remove_file(self.root.join(child));
                 }
             }
         }
         Ok(())
+    }
+
+    fn children(&self, path: &str) -> Result<Vec<(String, fs::FileType)>> {
+        let folder = self.root.join(path);
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if is_out_of_reach(&error) => return Ok(Vec::new()),
+            entries => entries.or_fail(format_args!("read {}", folder.display()))?,
+        };
+        let child = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            Some((if path.is_empty() { name } else { format!("{path}/{name}") }, entry.file_type().ok()?))
+        };
+        Ok(entries.flatten().filter_map(child).collect())
     }
 
     /// `None` for a file that has gone, may not be read, or is too large to keep.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use flect_protocol::{
     Attempt, ChangeKind, EntryChanges, FileChange, Result, TreeChange, changes,
     limits::{MAX_LISTED_FILES, MAX_PATCH_BYTES},
+    redact,
 };
 
 use super::Step;
@@ -38,6 +39,6 @@ fn describe_file(change: &TreeChange) -> Result<FileChange, git2::Error> {
         },
         added_lines,
         removed_lines,
-        patch: hunks.filter(|hunks| hunks.len() <= MAX_PATCH_BYTES).map(str::to_owned),
+        patch: hunks.filter(|hunks| hunks.len() <= MAX_PATCH_BYTES).map(|hunks| redact(hunks).into_owned()),
     })
 }

@@ -10,8 +10,10 @@ use flect_protocol::{
 use crate::{
     Head, Workspace,
     data::Entries,
+    folder::is_rule_file,
     ledger::{Entry, Reason},
-    workspace::{Files, put},
+    trees::put,
+    workspace::Files,
 };
 
 /// What an unbroken run of one entry's revisions did.
@@ -51,7 +53,9 @@ impl Workspace {
         let entry = self.ledger.entry(entry)?;
         let tree = files.tree_of(self.ledger.revision(entry.shown.revision)?.as_ref())?;
         let data = if with_data { self.ledger.snapshot(&entry)? } else { None };
-        let reason = Reason::new(EntryKind::Restore, format!("Restored: {}", self.subject(&entry)?));
+        // An undo's subject is the very change that its files lack.
+        let title = if entry.shown.kind == EntryKind::Undo { entry.shown.title } else { self.subject(&entry)? };
+        let reason = Reason::new(EntryKind::Restore, format!("Restored: {title}"));
         self.go_back(files, &head, tree, reason, data)
     }
 
@@ -121,6 +125,12 @@ impl Workspace {
         let mut visible = head.tree.clone();
         for change in changes(&head.tree, &tree).filter(|change| !files.folder.is_hidden(change.path)) {
             put(&mut visible, change.path, change.after);
+        }
+        // Older rules must not bring such a file into history and the model's sight either.
+        if files.folder.would_reveal(&head.tree, &visible) {
+            for change in changes(&head.tree, &tree).filter(|change| is_rule_file(change.path)) {
+                put(&mut visible, change.path, change.before);
+            }
         }
         let reason = Reason { changes_data: data.is_some(), ..reason };
         Ok(self.apply(files, visible, &reason, data.as_ref())?.0)

@@ -4,7 +4,10 @@ use flect_protocol::{File, Tree, WorkspacePath, changes};
 use git2::MergeFileInput;
 
 use super::Step;
-use crate::{file, folder::parents, workspace::put};
+use crate::{
+    file,
+    trees::{clashes, put},
+};
 
 /// `current` without what `steps` did, or the first path at which that cannot be told.
 pub(super) fn without(current: &Tree, steps: &[Step]) -> Result<Tree, WorkspacePath> {
@@ -22,22 +25,23 @@ pub(super) fn without(current: &Tree, steps: &[Step]) -> Result<Tree, WorkspaceP
             put(&mut tree, change.path, reverted.as_ref());
         }
     }
-    // A file that comes back may find a folder in its place, or a file in place of its folder.
-    let clashes = |path: &WorkspacePath| {
-        parents(path).any(|parent| tree.contains_key(parent)) || !flect_protocol::files_under(&tree, path).is_empty()
-    };
     let clash = changes(current, &tree)
-        .find(|change| change.after.is_some() && clashes(change.path))
+        .find(|change| change.after.is_some() && clashes(&tree, change.path))
         .map(|change| change.path.clone());
     clash.map_or(Ok(tree), Err)
 }
 
 fn merge(ancestor: &File, ours: &File, theirs: &File) -> Option<File> {
+    let executable = if ours.executable == ancestor.executable { theirs.executable } else { ours.executable };
+    // Where one side changed only the mode there is no text to merge, and the file may be binary.
+    if let Some((_, other)) = [(ours, theirs), (theirs, ours)].into_iter().find(|(side, _)| side.id == ancestor.id) {
+        return Some(File { executable, ..other.clone() });
+    }
     let [ancestor_input, our_input, their_input] = [ancestor, ours, theirs].map(|side| {
         let mut input = MergeFileInput::new();
         input.content(&side.bytes);
         input
     });
     let merged = git2::merge_file(&ancestor_input, &our_input, &their_input, None).ok()?;
-    merged.is_automergeable().then(|| File { executable: ours.executable, ..file(merged.content().to_vec().into()) })
+    merged.is_automergeable().then(|| File { executable, ..file(merged.content().to_vec().into()) })
 }
