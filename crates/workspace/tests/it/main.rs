@@ -1,1 +1,14 @@
+#![allow(clippy::unwrap_used)]
 
+mod catalog;
+mod data;
+mod edits;
+mod history;
+mod ignored;
+mod matching;
+mod placeholders;
+mod reading;
+mod recovery;
+mod support;
+mod undo;
+mod watching;
