@@ -11,6 +11,7 @@ use imbl::ordmap::DiffItem;
 use crate::{
     HOME_PAGE,
     graph::{Graph, Module},
+    page,
     resolve::{self, Source},
     script,
     unit::quote,
@@ -48,10 +49,17 @@ impl Build {
 
     /// The page for a URL's path, with `runtime` ahead of its own scripts. A path that names no file is a route of the home page.
     pub fn page(&self, url_path: &str, runtime: &str) -> Option<String> {
-        let file =
-            self.file(url_path).or_else(|| self.file(&format!("{}/{HOME_PAGE}", url_path.trim_end_matches('/'))));
-        let (before, after) = &self.graph.pages.get(file.map_or(HOME_PAGE, |(path, _)| path))?.html;
-        Some([before, runtime, after].concat())
+        let (path, file) = self.shown_at(url_path)?;
+        match self.graph.pages.get(path) {
+            Some(page) => Some([&page.html.0, runtime, &page.html.1].concat()),
+            // Only a script leads here. Without the runtime, what the page stores would be lost.
+            None if path.ends_with(".html") => page::as_written(&file.text(), runtime),
+            None => None,
+        }
+    }
+
+    fn shown_at(&self, url_path: &str) -> Option<(&WorkspacePath, &File)> {
+        resolve::link(self.tree(), "", url_path).or_else(|| self.file(HOME_PAGE))
     }
 
     pub fn styles(&self) -> Vec<(String, String)> {
@@ -71,8 +79,9 @@ impl Build {
                 .pages
                 .iter()
                 .all(|(path, page)| self.graph.pages.get(path).is_some_and(|new| new.html == page.html));
-        let inline = |path: &WorkspacePath| running.graph.pages.contains_key(path);
-        if !same_pages || changes(running.tree(), self.tree()).any(|change| inline(change.path) || fetched(change.path))
+        let is_page = |path: &WorkspacePath| path.ends_with(".html") && running.tree().contains_key(path);
+        if !same_pages
+            || changes(running.tree(), self.tree()).any(|change| is_page(change.path) || fetched(change.path))
         {
             return None;
         }
@@ -94,7 +103,7 @@ impl Build {
     /// Where a line and column of a module's compiled code, or of a file served as it is, stands in the source.
     pub fn locate(&self, id: &str, line: u32, column: u32) -> Option<(WorkspacePath, u32, u32)> {
         if id.starts_with('/') {
-            let (path, _) = self.file(id).or_else(|| self.file(HOME_PAGE))?;
+            let (path, _) = self.shown_at(id)?;
             return Some((path.clone(), line, column));
         }
         let (path, file) = self.tree().get_key_value(id.split('?').next()?)?;

@@ -35,8 +35,8 @@ impl Classes {
 
     /// Tailwind writes only the theme variables that something uses.
     pub fn scan_variables(&mut self, text: &str) {
-        for (index, opening) in text.match_indices("var(--") {
-            let name = &text[index + opening.len() - 2..];
+        let arguments = text.split("var(").skip(1).map(str::trim_start);
+        for name in arguments.filter(|argument| argument.starts_with("--")) {
             self.add(
                 name.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character))
                     .next()

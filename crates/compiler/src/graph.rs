@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath, changes};
+use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath, changes, limits::MAX_DIAGNOSTICS};
 use imbl::OrdMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -64,8 +64,11 @@ impl Graph {
             }
         });
 
-        let Found { seen, modules, sheets, mut faults } = walk.found.into_inner();
+        let Found { seen, modules, sheets, mut faults, broken_packages } = walk.found.into_inner();
         let modules = OrdMap::from_iter(modules);
+        faults.extend(
+            broken_packages.into_iter().map(|(package, fault)| link::at_import(fault, tree, &modules, &package)),
+        );
         faults.extend(link::missing_exports(tree, &modules));
         if !faults.is_empty() {
             return Err(faults);
@@ -106,6 +109,8 @@ struct Found {
     modules: Vec<(Source, Module)>,
     sheets: BTreeSet<WorkspacePath>,
     faults: Vec<Diagnostic>,
+    /// Their faults have no place yet.
+    broken_packages: Vec<(Source, Diagnostic)>,
 }
 
 impl Walk<'_> {
@@ -126,11 +131,22 @@ impl Walk<'_> {
     fn visit<'s>(&'s self, scope: &rayon::Scope<'s>, source: Source) {
         let unit = match self.units.get(self.tree, &source) {
             Ok(unit) => unit,
+            Err(faults) if source.path().is_none() => {
+                return self
+                    .found
+                    .lock()
+                    .broken_packages
+                    .extend(faults.into_iter().map(|fault| (source.clone(), fault)));
+            }
             Err(faults) => return self.found.lock().faults.extend(faults),
         };
         let folder = source.path().map_or("", WorkspacePath::folder);
         let mut targets = Vec::with_capacity(unit.imports.len());
-        for import in &unit.imports {
+        for (index, import) in unit.imports.iter().enumerate() {
+            // Each fault costs a search of all files for a near name.
+            if index - targets.len() == MAX_DIAGNOSTICS {
+                return;
+            }
             match resolve::import(self.tree, &self.units.toolchain.packages, folder, &import.specifier) {
                 Ok(target) => {
                     self.reach(scope, &target);

@@ -36,6 +36,22 @@ pub(crate) fn place(fault: Diagnostic, tree: &Tree, source: &Source, offset: u32
     }
 }
 
+/// Places a fault where the app first imports `target`.
+pub(crate) fn at_import(
+    fault: Diagnostic,
+    tree: &Tree,
+    modules: &OrdMap<Source, Module>,
+    target: &Source,
+) -> Diagnostic {
+    let import = modules.iter().find_map(|(source, module)| {
+        Some((source, module.unit.imports[module.targets.iter().position(|other| other == target)?].offset))
+    });
+    match import {
+        Some((source, offset)) => place(fault, tree, source, offset),
+        None => fault,
+    }
+}
+
 fn advice(name: &str, exports: &FxHashSet<&str>) -> String {
     let mut names: Vec<&str> = exports.iter().copied().collect();
     names.sort_unstable();

@@ -18,6 +18,8 @@ use crate::{
 
 /// Tells the runtime where an element was written. The runtime takes it off again.
 const SOURCE_ATTRIBUTE: &str = "data-flect-source";
+/// Each script is compiled with the page before it as padding, so their cost grows faster than their number.
+const MAX_SCRIPTS: usize = 500;
 
 #[derive(Default)]
 pub(crate) struct Page {
@@ -32,6 +34,7 @@ pub(crate) struct Page {
 #[derive(Default)]
 struct Found {
     doctype_end: usize,
+    has_begun: bool,
     scripts: Vec<Script>,
     /// Each style sheet's link element, its `href` and its `media`.
     sheets: Vec<(Range<usize>, String, Option<String>)>,
@@ -56,6 +59,10 @@ pub(crate) fn read(
     let html = source_text(path, &tree[path]).map_err(|diagnostic| vec![diagnostic])?;
     let at = |kind, offset, message: String| Diagnostic::error(kind, message).at_offset(path, &html, offset);
     let found = find(&html).map_err(|error| vec![at(DiagnosticKind::Compile, 0, error.to_string())])?;
+    if let Some(script) = found.scripts.get(MAX_SCRIPTS) {
+        let message = format!("The page has more than {MAX_SCRIPTS} scripts.");
+        return Err(vec![at(DiagnosticKind::Compile, script.tag.start, message)]);
+    }
     classes.scan(&html);
     let (mut page, mut faults, mut rewrites) = (Page::default(), Vec::new(), Vec::new());
     let missing = |tag: &Range<usize>, url: &str| at(DiagnosticKind::Link, tag.start, format!("Cannot find {url}."));
@@ -112,10 +119,7 @@ pub(crate) fn read(
             page.sources.push(source);
         }
     }
-    let linked = found.links.iter().filter_map(|href| {
-        let index = || resolve::url(tree, path.folder(), &format!("{}/index.html", href.trim_end_matches('/')));
-        resolve::url(tree, path.folder(), href).or_else(index)
-    });
+    let linked = found.links.iter().filter_map(|href| resolve::link(tree, path.folder(), href));
     page.links = linked.map(|(path, _)| path.clone()).filter(|path| path.ends_with(".html")).collect();
 
     let (mut line, mut line_start, mut counted) = (1, 0, 0);
@@ -134,16 +138,25 @@ pub(crate) fn read(
     }
 
     rewrites.sort_by_key(|(range, _)| range.start);
-    let mut done =
-        if rewrites.first().is_some_and(|(range, _)| range.start < found.doctype_end) { 0 } else { found.doctype_end };
+    let mut done = found.doctype_end;
     page.html.0 = html[..done].to_owned();
     for (range, replacement) in rewrites {
+        // In SVG a script can hold elements, which go when the script is replaced.
+        if range.start < done {
+            continue;
+        }
         let lines = "\n".repeat(html[range.clone()].matches('\n').count());
         page.html.1.extend([&html[done..range.start], &replacement, &lines]);
         done = range.end;
     }
     page.html.1.push_str(&html[done..]);
     if faults.is_empty() { Ok(page) } else { Err(faults) }
+}
+
+/// A page that was not compiled, with `runtime` ahead of its own scripts.
+pub(crate) fn as_written(html: &str, runtime: &str) -> Option<String> {
+    let (doctype, rest) = html.split_at(find(html).ok()?.doctype_end);
+    Some([doctype, runtime, rest].concat())
 }
 
 fn in_script(source: &Source) -> String {
@@ -156,7 +169,11 @@ fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
         |element: &Element, name| element.get_attribute(name).map(|value| decode_html_entities(&value).into_owned());
     let settings = RewriteStrSettings::new()
         .append_document_content_handler(doctype!(|doctype| {
-            found.borrow_mut().doctype_end = doctype.source_location().bytes().end;
+            // Browsers ignore one that comes after any element.
+            let found = &mut *found.borrow_mut();
+            if !found.has_begun {
+                found.doctype_end = doctype.source_location().bytes().end;
+            }
             Ok(())
         }))
         .append_element_content_handler(element!("script", |script| {
@@ -183,13 +200,17 @@ fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
         }))
         .append_element_content_handler(element!("*", |element| {
             let (name, start) = (element.tag_name(), element.source_location().bytes().start);
+            found.borrow_mut().has_begun = true;
             if !matches!(name.as_str(), "html" | "head" | "meta" | "title" | "base" | "link" | "script" | "style") {
                 found.borrow_mut().elements.push((start, start + 1 + name.len()));
             }
             Ok(())
         }))
-        .append_element_content_handler(element!("a[href]", |link| {
-            found.borrow_mut().links.extend(attribute(link, "href"));
+        .append_element_content_handler(element!("a[href], area[href], form[action], iframe[src]", |link| {
+            found
+                .borrow_mut()
+                .links
+                .extend(["href", "action", "src"].into_iter().find_map(|name| attribute(link, name)));
             Ok(())
         }));
     rewrite_str(html, settings)?;

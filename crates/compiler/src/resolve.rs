@@ -62,6 +62,9 @@ impl Source {
 
 /// The error is a sentence for a diagnostic.
 pub(crate) fn import(tree: &Tree, packages: &Packages, folder: &str, specifier: &str) -> Result<Source, String> {
+    if specifier.starts_with("node:") {
+        return Err(format!("Cannot import {specifier}: the app runs in a browser, not in Node."));
+    }
     if is_remote(specifier) {
         return Err(format!("Cannot import {specifier}: the canvas has no network."));
     }
@@ -127,6 +130,15 @@ pub(crate) fn url<'a>(tree: &'a Tree, folder: &str, url: &str) -> Option<(&'a Wo
     let path = percent_decode_str(url.trim().split(['?', '#']).next()?).decode_utf8().ok()?;
     let path = join(folder, &path).filter(|_| !path.is_empty() && !is_remote(url))?;
     tree.get_key_value(path.as_str()).or_else(|| tree.get_key_value(format!("public/{path}").as_str()))
+}
+
+/// The file that following a link shows: `about`, `about/` and `about.html` can all name one page.
+pub(crate) fn link<'a>(tree: &'a Tree, folder: &str, href: &str) -> Option<(&'a WorkspacePath, &'a File)> {
+    let path = href.trim().split(['?', '#']).next().filter(|path| !path.is_empty())?;
+    let stem = path.trim_end_matches('/');
+    url(tree, folder, path)
+        .or_else(|| url(tree, folder, &format!("{stem}/{}", crate::HOME_PAGE)))
+        .or_else(|| url(tree, folder, &format!("{stem}.html")))
 }
 
 pub(crate) fn is_remote(url: &str) -> bool {

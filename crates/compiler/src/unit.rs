@@ -122,11 +122,9 @@ pub(crate) fn source_text<'a>(path: &WorkspacePath, file: &'a File) -> Result<st
 fn json(path: &WorkspacePath, text: &str) -> Result<Unit, Diagnostic> {
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
         let message = format!("This is not valid JSON: {error}.");
-        return Err(Diagnostic::error(DiagnosticKind::Compile, message).at(
-            path,
-            error.line() as u32,
-            error.column().max(1) as u32,
-        ));
+        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let offset = line_start + error.column().saturating_sub(1);
+        return Err(Diagnostic::error(DiagnosticKind::Compile, message).at_offset(path, text, offset));
     }
     let keys =
         serde_json::from_str::<std::collections::BTreeMap<String, serde::de::IgnoredAny>>(text).unwrap_or_default();

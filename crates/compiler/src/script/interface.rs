@@ -126,6 +126,6 @@ impl<'a> Visit<'a> for Reader<'_> {
     }
 
     fn visit_template_element(&mut self, element: &TemplateElement<'a>) {
-        self.classes.scan(&element.value.raw);
+        self.classes.scan(&element.value.cooked.unwrap_or(element.value.raw));
     }
 }

@@ -8,11 +8,12 @@ use std::{borrow::Cow, path::Path};
 use flect_protocol::{Diagnostic, DiagnosticKind, WorkspacePath};
 use oxc::{
     allocator::Allocator,
+    ast::ast::Statement,
     codegen::{Codegen, CodegenOptions, CodegenReturn, CommentOptions},
     diagnostics::Diagnostics,
     parser::Parser,
     semantic::SemanticBuilder,
-    span::SourceType,
+    span::{GetSpan, SourceType},
     transformer::{JsxOptions, ReactRefreshOptions, TransformOptions, Transformer},
     transformer_plugins::ModuleRunnerTransform,
 };
@@ -30,7 +31,15 @@ type Outcome<T> = Result<T, Vec<Diagnostic>>;
 /// A script's text. One inside a page is padded to where it stands there, so its locations are the page's.
 pub(crate) fn text_of<'a>(source: &Source, file: &'a str) -> Cow<'a, str> {
     let Source::Inline(_, start, end) = *source else { return file.into() };
-    let padding: String = file[..start].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    // Each blank is as long as what it stands for, both in bytes and in the UTF-16 units that columns count.
+    let blank = |character: char| match character.len_utf8() {
+        1 if character == '\n' => "\n",
+        1 => " ",
+        2 => "\u{a0}",
+        3 => "\u{2003}",
+        _ => "\u{a0}\u{a0}",
+    };
+    let padding: String = file[..start].chars().map(blank).collect();
     (padding + &file[start..end]).into()
 }
 
@@ -46,6 +55,8 @@ pub(crate) fn check_classic(path: &WorkspacePath, text: &str, classes: &mut Clas
         let allocator = Allocator::default();
         let parsed = Parser::new(&allocator, text, SourceType::script()).parse();
         fail_on(path, text, &parsed.diagnostics)?;
+        let checked = SemanticBuilder::new_compiler().with_check_syntax_error(true).build(&parsed.program);
+        fail_on(path, text, &checked.diagnostics)?;
         interface::read(&parsed.program, classes);
         Ok(())
     })
@@ -89,6 +100,12 @@ fn transform<T>(
     let transformed =
         Transformer::new(&allocator, Path::new(path.as_str()), &options).build_with_scoping(scoping, &mut program);
     fail_on(path, text, &transformed.diagnostics)?;
+
+    // In TypeScript oxc allows several, since all but one may be types. Those have gone by now.
+    if let Some(second) = program.body.iter().filter(|it| matches!(it, Statement::ExportDefaultDeclaration(_))).nth(1) {
+        let fault = Diagnostic::error(DiagnosticKind::Compile, "A module can have only one default export.");
+        return Err(vec![fault.at_offset(path, text, second.span().start as usize)]);
+    }
 
     interface::split_mixed_imports(&allocator, &mut program);
     let unit = interface::read(&program, classes);

@@ -9,8 +9,11 @@ use super::Outcome;
 
 /// The stack of the compiler's own threads. Only the part that is used takes memory.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
-const STACK_BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 16 << 10 } else { 3 << 10 };
-const MAX_OPEN_BRACKETS: usize = 5_000;
+/// Twice the most that was measured: 3.9 KB for a namespace, unoptimised. Optimising saves little, as a
+/// parenthesis takes 2.4 KB without it and 1.9 KB with it.
+const STACK_BYTES_PER_LEVEL: usize = 8 << 10;
+const MAX_OPEN_BRACKETS: usize = 2_000;
+const MAX_OPEN_GUESSES: usize = 500;
 const MAX_OPERATORS: usize = 1_000_000;
 
 const KEYWORDS: [&str; 24] = [
@@ -47,7 +50,7 @@ pub(super) fn with_room<T: Send>(
     work: impl FnOnce() -> Outcome<T> + Send,
 ) -> Outcome<T> {
     if text.len() * STACK_BYTES_PER_LEVEL < STACK_BYTES / 2 {
-        check_brackets(path, text).and_then(|()| work())
+        check_depth(path, text).and_then(|()| work())
     } else {
         on_own_stack(path, text, work)
     }
@@ -58,10 +61,10 @@ pub(crate) fn on_own_stack<T: Send>(
     text: &str,
     work: impl FnOnce() -> Outcome<T> + Send,
 ) -> Outcome<T> {
-    check_brackets(path, text)?;
+    check_depth(path, text)?;
     let refuse = |message: &str| vec![Diagnostic::error(DiagnosticKind::Compile, message).in_file(path)];
     let too_large = || refuse("The file is too large to compile. Split it, or move its data into a JSON file.");
-    let operators = text.bytes().filter(|byte| b"([{<!~+-*/%&|^?:=.`@>".contains(byte)).count()
+    let operators = text.bytes().filter(|byte| b"([{<!~+-*/%&|^?:=.`@>\\".contains(byte)).count()
         + text.split(|character: char| !character.is_ascii_alphabetic()).filter(|word| KEYWORDS.contains(word)).count();
     if operators > MAX_OPERATORS {
         return Err(too_large());
@@ -74,18 +77,23 @@ pub(crate) fn on_own_stack<T: Send>(
     })
 }
 
-/// Turns away the plainest case before it costs any memory.
-fn check_brackets(path: &WorkspacePath, text: &str) -> Outcome<()> {
-    let mut open = 0_usize;
+/// Turns away the plainest cases before they cost any memory.
+fn check_depth(path: &WorkspacePath, text: &str) -> Outcome<()> {
+    // In TypeScript oxc parses what follows `<` or `?` twice if its first guess is wrong, so a chain costs its square.
+    let guesses = super::module_type(path).is_typescript();
+    let (mut open_brackets, mut open_guesses) = (0_usize, 0);
     for (offset, byte) in text.bytes().enumerate() {
         match byte {
-            b'(' | b'[' | b'{' => open += 1,
-            b')' | b']' | b'}' => open = open.saturating_sub(1),
+            b'(' | b'[' | b'{' => open_brackets += 1,
+            b')' | b']' => open_brackets = open_brackets.saturating_sub(1),
+            b'}' => (open_brackets, open_guesses) = (open_brackets.saturating_sub(1), 0),
+            b'<' | b'?' if guesses => open_guesses += 1,
+            b';' | b',' | b'/' | b'"' | b'\'' | b'`' => open_guesses = 0,
             _ => continue,
         }
-        if open > MAX_OPEN_BRACKETS {
-            let message = format!("Brackets are nested more than {MAX_OPEN_BRACKETS} deep.");
-            return Err(vec![Diagnostic::error(DiagnosticKind::Compile, message).at_offset(path, text, offset)]);
+        if open_brackets > MAX_OPEN_BRACKETS || open_guesses > MAX_OPEN_GUESSES {
+            let fault = Diagnostic::error(DiagnosticKind::Compile, "The code is nested too deeply to compile.");
+            return Err(vec![fault.at_offset(path, text, offset)]);
         }
     }
     Ok(())

@@ -14,7 +14,8 @@ use crate::{
 
 const TAILWIND_RULES: [&str; 10] =
     ["apply", "config", "custom-variant", "plugin", "reference", "source", "tailwind", "theme", "utility", "variant"];
-const MARKER: &str = "@flect-plain ";
+/// Of the rules that have no block, Tailwind keeps only a few kinds, and a layer is one.
+const MARKER: &str = "@layer flect-plain-";
 const MAX_DEPTH: usize = 64;
 const MAX_IMPORTS: usize = 1000;
 
@@ -82,10 +83,17 @@ impl Sheet {
 
     /// Tailwind gives no location, but quotes what it did not understand.
     pub fn blame(&self, tree: &Tree, fault: Diagnostic) -> Diagnostic {
-        let quoted = fault.message.split('`').nth(1).unwrap_or_default().to_owned();
+        let Some(quoted) = fault.message.split('`').nth(1).map(str::to_owned) else { return fault };
         let found = self.files.iter().find_map(|(path, _)| {
             let text = tree.get(path)?.text();
-            text.find(&quoted).map(|offset| fault.clone().at_offset(path, &text, offset))
+            let is_word = |character: char| character.is_alphanumeric() || character == '-';
+            let stands_alone = |offset: &usize| {
+                !text[..*offset].ends_with(is_word) && !text[offset + quoted.len()..].starts_with(is_word)
+            };
+            text.match_indices(&quoted)
+                .map(|(offset, _)| offset)
+                .find(stands_alone)
+                .map(|offset| fault.clone().at_offset(path, &text, offset))
         });
         found.unwrap_or(fault)
     }
@@ -107,7 +115,11 @@ impl Sheet {
             parser.skip_whitespace();
             let start = parser.position().byte_index();
             if parser.try_parse(|parser| keyword(parser, "import")).is_ok() {
-                self.import(&mut reading, parser, start)?;
+                self.import(&mut reading, parser, start, Vec::new())?;
+            } else if parser.try_parse(|parser| keyword(parser, "reference")).is_ok() {
+                // Tailwind learns the theme and utilities in this block, and writes none of it.
+                self.uses_tailwind = true;
+                self.import(&mut reading, parser, start, vec!["@media reference {".into()])?;
             } else {
                 self.scan(&mut reading, parser, 0)?;
                 let rule = reading.take(start..parser.position().byte_index());
@@ -117,19 +129,33 @@ impl Sheet {
         Ok(())
     }
 
-    fn import(&mut self, reading: &mut Reading, parser: &mut Parser, start: usize) -> Result<(), Diagnostic> {
+    /// `blocks` are the openings of the rules that go around what is imported.
+    fn import(
+        &mut self,
+        reading: &mut Reading,
+        parser: &mut Parser,
+        start: usize,
+        mut blocks: Vec<String>,
+    ) -> Result<(), Diagnostic> {
         let url = parser.expect_url_or_string().map_err(|_| reading.fault(start, "@import needs a quoted path."))?;
-        let mut blocks = Vec::new();
-        if parser.try_parse(|parser| parser.expect_function_matching("layer")).is_ok() {
-            let name = parser.parse_nested_block(|parser| Ok::<_, ParseError<()>>(rest(parser).to_owned()));
-            blocks.push(format!("@layer {} {{", name.unwrap_or_default()));
+        if parser.try_parse(|parser| parser.expect_ident_matching("layer")).is_ok() {
+            blocks.push("@layer {".into());
         }
+        blocks.extend(argument(parser, "layer").map(|name| format!("@layer {name} {{")));
+        blocks.extend(argument(parser, "supports").map(|condition| format!("@supports ({condition}) {{")));
         let media = rest(parser);
+        if media.contains(['{', '@']) && !media.contains("source(") {
+            return Err(reading.fault(start, "This import needs a semicolon at its end."));
+        }
         if !media.is_empty() {
             blocks.push(format!("@media {media} {{"));
         }
         let statement = &reading.text[start..parser.position().byte_index()];
-        match self.look_up(reading, &url) {
+        let is_tailwind = url.split('/').next() == Some("tailwindcss");
+        // As in Vite, the extension may be left out.
+        let local = url.strip_prefix("@/").map_or_else(|| url.to_string(), |rest| format!("/src/{rest}"));
+        let mut candidates = [local.clone(), local + ".css"].into_iter().filter(|_| !is_tailwind);
+        match candidates.find_map(|url| self.look_up(reading, &url)) {
             Some((path, _)) if reading.importers.contains(&path) || path == reading.path => {}
             Some(_) if reading.importers.len() > MAX_DEPTH || self.files.len() > MAX_IMPORTS => {
                 return Err(reading.fault(start, "The style sheet has too many imports."));
@@ -140,7 +166,7 @@ impl Sheet {
                 blocks.iter().for_each(|_| self.push("}".into(), true));
             }
             None if resolve::is_remote(&url) => self.push(statement.to_owned(), false),
-            None if url.split('/').next() == Some("tailwindcss") => {
+            None if is_tailwind => {
                 self.uses_tailwind = true;
                 self.push(format!("{};", statement.trim_end_matches(';')), true);
             }
@@ -245,6 +271,12 @@ impl Reading<'_> {
 
 fn keyword(parser: &mut Parser, name: &str) -> Result<(), ()> {
     matches!(parser.next(), Ok(Token::AtKeyword(found)) if found.eq_ignore_ascii_case(name)).then_some(()).ok_or(())
+}
+
+/// Consumes a call of `function`, if one comes next, and returns what is between its brackets.
+fn argument<'i>(parser: &mut Parser<'i, '_>, function: &str) -> Option<&'i str> {
+    parser.try_parse(|parser| parser.expect_function_matching(function)).ok()?;
+    parser.parse_nested_block(|parser| Ok::<_, ParseError<()>>(rest(parser))).ok()
 }
 
 /// Consumes the rest of a statement, and returns it without its semicolon.
