@@ -158,12 +158,12 @@ inBothHosts("with no model there are three working starters, and one step connec
   context.after(() => model.close());
   await flect.click("Connect a model");
   await flect.click("Custom server*");
-  await flect.fill("Address", model.url);
-  await flect.fill("API key*", "a wrong key");
-  await flect.click("Connect");
-  await flect.railSays(/did not accept|rejected|refused/i);
+  await flect.fill("Address", model.url, { last: true });
+  await flect.fill("API key*", "a-wrong-key");
+  await flect.click("Connect", { last: true });
+  await flect.railSays(/custom server.*key/);
   await flect.fill("API key*", model.key);
-  await flect.click("Connect");
+  await flect.click("Connect", { last: true });
   await flect.railSays(/no keyring/);
   await flect.host.press("Escape");
   model.script({ say: "Hello there." });

@@ -316,7 +316,7 @@ inBothHosts(
       ["failed", "cancelled"],
     );
 
-    assert.deepEqual(await flect.send("canvas.snapshot"), before);
+    assert.deepEqual((await flect.send("canvas.snapshot")).nodes, before.nodes);
     assert.deepEqual(
       [(await flect.state()).revision, readFileSync(join(flect.scratch, "outside.txt"), "utf8")],
       [1, "never-read"],

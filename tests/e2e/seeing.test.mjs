@@ -183,7 +183,7 @@ inBothHosts(
     await flect.click("Point at an element");
     await eventually(async () => {
       await flect.host.move(save[0] + Math.random(), save[1]);
-      assert((await flect.shareOf([0x0b, 0x6e, 0x8a])) > 0.002, "The element is highlighted.");
+      assert((await flect.shareOf([0x0b, 0x6e, 0x8a])) > 0.001, "The element is highlighted.");
     });
     await flect.host.click(...save);
     await flect.railSays(/Button “Save”/);

@@ -20,14 +20,13 @@ export function inBothHosts(name, body) {
   for (const host of HOSTS) test(`${name} (${host})`, (context) => body(context, host));
 }
 
-export function temporaryFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "flect-test-")));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+const TEMPORARY = realpathSync(mkdtempSync(join(tmpdir(), "flect-")));
+process.once("exit", () => rmSync(TEMPORARY, { recursive: true, force: true }));
 
-/** Runs in the shell. The centre of the one control so named, once nothing covers it. */
-async function locateControl(name) {
+export const temporaryFolder = () => mkdtempSync(join(TEMPORARY, "t"));
+
+/** Runs in the shell. The centre of the first control so named, or the `last`, that nothing covers. */
+async function locateControl(name, last) {
   // A popup takes a frame or two to find its place.
   for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
   const nameOf = (element) =>
@@ -35,14 +34,14 @@ async function locateControl(name) {
   const controls = [...document.querySelectorAll("button, textarea, input, [role^=menuitem], [role=option]")];
   const matches = (element) =>
     name.endsWith("*") ? nameOf(element).startsWith(name.slice(0, -1)) : nameOf(element) === name;
-  const element = controls.find(
-    (control) => matches(control) && control.checkVisibility() && !control.closest("[inert]"),
-  );
-  if (!element || element.getAttribute("aria-disabled") === "true") return null;
-  element.scrollIntoView({ block: "nearest" });
-  const { x, y, width, height } = element.getBoundingClientRect();
-  const centre = [x + width / 2, y + height / 2];
-  return element.contains(document.elementFromPoint(...centre)) || element.labels?.[0] ? centre : null;
+  const usable = controls.filter((control) => matches(control) && !control.closest("[inert], [aria-disabled=true]"));
+  for (const element of last ? usable.reverse() : usable) {
+    element.scrollIntoView({ block: "nearest" });
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const centre = [x + width / 2, y + height / 2];
+    if (element.contains(document.elementFromPoint(...centre))) return centre;
+  }
+  return null;
 }
 
 export class Driver {
@@ -66,10 +65,10 @@ export class Driver {
   }
 
   /** Clicks a control of the shell. A name that ends in `*` is a prefix. */
-  async click(name) {
+  async click(name, { last = false } = {}) {
     let previous;
     const centre = await eventually(async () => {
-      const [before, now] = [previous, await this.host.run(locateControl, name)];
+      const [before, now] = [previous, await this.host.run(locateControl, name, last)];
       previous = now;
       assert(now, `The shell has no usable control named ${name}.`);
       assert.deepEqual(now, before, `${name} is still moving.`);
@@ -78,8 +77,8 @@ export class Driver {
     await this.host.click(...centre);
   }
 
-  async fill(name, text) {
-    await this.click(name);
+  async fill(name, text, which) {
+    await this.click(name, which);
     await this.host.press("Control+a");
     await this.host.type(text);
     await eventually(async () => assert.equal(await this.host.run(() => document.activeElement.value), text));
@@ -167,6 +166,10 @@ export class Driver {
       assert.equal((await this.send("canvas.snapshot")).focus, id);
     });
     await this.host.type(text);
+    await eventually(async () => {
+      const { value, states } = await this.node(name);
+      assert(value?.endsWith(text) || states === "password filled", `${name} holds ${value}.`);
+    });
   }
 
   fieldHolds(name, text) {

@@ -20,6 +20,7 @@ export async function startDisplay() {
   const server = start("Xvfb", [
     "-displayfd",
     "1",
+    "-noreset",
     "-nolisten",
     "tcp",
     "-screen",

@@ -2,6 +2,7 @@
 import type { DiagnosticKind, PageError } from "../generated/protocol";
 import { send } from "./link";
 import { passwordHider } from "./passwords";
+import { frameAt } from "./sources";
 import { framesOf } from "./stack";
 
 const MAX_REPORTS_PER_BUILD = 20;
@@ -10,15 +11,23 @@ const MAX_MESSAGE_LENGTH = 8000;
 const reported = new Set<string>();
 
 export function describe(kind: DiagnosticKind, thrown: unknown, fallbackStack = ""): PageError {
-  const frames = framesOf(thrown instanceof Error ? (thrown.stack ?? "") : "");
+  const stacks = [thrown instanceof Error ? (thrown.stack ?? "") : "", fallbackStack];
+  const frames = stacks.map(framesOf).find((frames) => frames.length > 0) ?? framesOfEvent();
   const message = passwordHider()(asText(thrown)).slice(0, MAX_MESSAGE_LENGTH);
   // An app stands without a font or an image that it could not get.
   return {
     kind,
     severity: kind === "resource" ? "warning" : "error",
     message,
-    frames: frames.length > 0 ? frames : framesOf(fallbackStack),
+    frames,
   };
+}
+
+/** WebKit drops the frame of a function that ends in a call, as most handlers do. Their element is the next best place. */
+function framesOfEvent() {
+  const target = window.event?.target;
+  const frame = target instanceof Element && frameAt(target);
+  return frame ? [frame] : [];
 }
 
 export function asText(value: unknown) {

@@ -65,7 +65,7 @@ dialogs: Array<string>,
  */
 diagnostics: Array<Diagnostic>, 
 /**
- * The page afterwards. Absent if the app had to start again.
+ * The page afterwards. Absent if it could not be read.
  */
 page: Outline | null, };
 

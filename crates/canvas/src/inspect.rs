@@ -5,8 +5,8 @@ use std::time::Duration;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flect_compiler::StaticText;
 use flect_protocol::{
-    ActionResult, Actions, CheckResult, Element, Finding, Image, InvokeAction, Node, Outline, Problem, Question,
-    REDACTED, Result, RevisionId, Screenshot, Snapshot,
+    ActionResult, Actions, CheckResult, Element, ErrorCode, Finding, Image, InvokeAction, Node, Outline, Problem,
+    Question, REDACTED, Result, RevisionId, Screenshot, Snapshot,
     limits::{MAX_IMAGE_BYTES, MAX_SNAPSHOT_BYTES, shorten},
     redact,
 };
@@ -97,13 +97,13 @@ impl Canvas {
 
     /// Waits for the person to point at an element.
     pub async fn pick(&self) -> Result<Option<Element>> {
-        let Some(answer) = self.ask_person(Question::Pick).await else { return Ok(None) };
+        let Some(answer) = self.ask_person(Question::Pick).await? else { return Ok(None) };
         answer.read::<Option<Element>>()?.map(|element| complete(&answer.show, element)).transpose()
     }
 
     /// Waits for the person to retype an element's text. Returns where the old one is written, and the new one.
     pub async fn retype(&self, node: String) -> Result<Option<(RevisionId, StaticText, String)>> {
-        let Some(answer) = self.ask_person(Question::EditText { node }).await else { return Ok(None) };
+        let Some(answer) = self.ask_person(Question::EditText { node }).await? else { return Ok(None) };
         let value = answer.value.unwrap_or_default();
         let Some((element, text)) = serde_json::from_value::<Option<(Element, String)>>(value).map_err(malformed)?
         else {
@@ -119,8 +119,11 @@ impl Canvas {
     }
 
     /// `None` if the person's page went away, which ends the matter for them too.
-    async fn ask_person(&self, question: Question) -> Option<Answer> {
-        self.ask(question, PATIENCE_WITH_A_PERSON).await.ok().filter(|answer| answer.value.is_some())
+    async fn ask_person(&self, question: Question) -> Result<Option<Answer>> {
+        match self.ask(question, PATIENCE_WITH_A_PERSON).await {
+            Err(problem) if matches!(problem.code, ErrorCode::TimedOut | ErrorCode::Cancelled) => Ok(None),
+            answer => Ok(Some(answer?).filter(|answer| answer.value.is_some())),
+        }
     }
 
     async fn outline(&self, node: Option<String>, only_actions: bool) -> Result<Snapshot> {

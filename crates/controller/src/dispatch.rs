@@ -95,7 +95,7 @@ impl Controller {
             }
             Command::LeaveSafeMode(it) => reply(it, self.safety.leave(stage).await),
             Command::RestoreLastGood(it) => {
-                let revision = block_in_place(|| workspace.undo(None /*TEMP*/))?;
+                let revision = block_in_place(|| workspace.restore_last_good())?;
                 // Built first, so that the revision that failed does not run again on the way.
                 stage.verdict(revision).await?;
                 self.safety.leave(stage).await;

@@ -56,7 +56,7 @@ pub(crate) fn is_valid_id(id: &str) -> bool {
 }
 
 pub(crate) fn sendable(items: &[Item], reader: &Reader) -> Vec<Message> {
-    let mut writer = Writer { reader, messages: Vec::new(), ids: HashSet::new() };
+    let mut writer = Writer { reader, messages: Vec::new(), ids: HashSet::new(), ends_in_note: false };
     for (position, item) in items.iter().enumerate() {
         match item {
             Item::User { text, images } => writer.user(text, images),
@@ -75,6 +75,7 @@ pub(crate) fn sendable(items: &[Item], reader: &Reader) -> Vec<Message> {
             // A result is sent with its call, or not at all.
             Item::ToolResult { .. } | Item::Trim { .. } | Item::Unknown => {}
         }
+        writer.ends_in_note = matches!(item, Item::Note { .. });
     }
     writer.hand_over();
     writer.messages
@@ -84,6 +85,7 @@ struct Writer<'a> {
     reader: &'a Reader<'a>,
     messages: Vec<Message>,
     ids: HashSet<String>,
+    ends_in_note: bool,
 }
 
 impl Writer<'_> {
@@ -99,12 +101,18 @@ impl Writer<'_> {
     }
 
     fn user(&mut self, text: &str, images: &[Image]) {
-        // Many local models' templates fail unless the two sides alternate.
-        if self.is_models_turn() {
-            self.assistant(NO_REPLY, Vec::new(), Vec::new());
-        }
         let (text, images) = self.as_seen(text, images);
-        self.messages.push(Message::User { text, images });
+        // A note that opens a turn is part of the message that follows it.
+        if let Some(Message::User { text: note, images: none }) = self.messages.last_mut().filter(|_| self.ends_in_note)
+        {
+            (*note, *none) = (format!("{note}\n\n{text}"), images);
+        } else {
+            // Many local models' templates fail unless the two sides alternate.
+            if self.is_models_turn() {
+                self.assistant(NO_REPLY, Vec::new(), Vec::new());
+            }
+            self.messages.push(Message::User { text, images });
+        }
     }
 
     fn assistant(&mut self, text: &str, calls: Vec<ToolCall>, thoughts: Vec<Thought>) {

@@ -71,7 +71,7 @@ impl Canvas {
 }
 
 fn closed() -> Problem {
-    Problem::unavailable("The canvas was closed before it answered.", "Try again.")
+    Problem::new(ErrorCode::Cancelled, "The canvas was closed before it answered.", "Try again.")
 }
 
 #[derive(Default)]

@@ -59,6 +59,20 @@ impl Workspace {
         self.go_back(files, &head, tree, reason, data)
     }
 
+    /// Brings back the newest earlier revision that rendered, even if it lies in the middle of an entry.
+    pub fn restore_last_good(&self) -> Result<RevisionId> {
+        let files = &mut self.files.lock();
+        let head = self.catch_up(files, [""])?;
+        let good = self.ledger.good_revision_before(head.revision)?.ok_or_else(|| {
+            Problem::not_found(
+                "No earlier version of this app has worked.",
+                "Choose one from History, or ask for a repair.",
+            )
+        })?;
+        let tree = files.tree_of(Some(&good))?;
+        self.go_back(files, &head, tree, Reason::new(EntryKind::Restore, "Restored the last working version"), None)
+    }
+
     /// Reverts one entry, by default the latest that no editor made, and keeps all that came after it.
     pub fn undo(&self, entry: Option<EntryId>) -> Result<RevisionId> {
         let files = &mut self.files.lock();

@@ -1,0 +1,96 @@
+// Times the agent's side: an edit to its confirmed result, the canvas's heap over many edits, and Stop.
+import assert from "node:assert/strict";
+import { edit } from "../support/apps.mjs";
+import { openTab } from "../support/chromium.mjs";
+import { Driver, resultIn } from "../support/flect.mjs";
+import { startModel } from "../support/model-server.mjs";
+import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
+import { eventually, gate } from "../support/waiting.mjs";
+import { median, now, percentile } from "./measure.mjs";
+
+const CYCLES = 50;
+const STOPS = 20;
+
+async function timeCycles(flect, model, first, count) {
+  const times = [];
+  const finished = gate();
+  let sent;
+  const step = (cycle) => (request) => {
+    if (cycle > first) {
+      times.push(now() - sent);
+      assert.equal(resultIn(request).status, "live");
+    }
+    sent = now();
+    if (cycle < first + count)
+      return edit("Cycled", { path: "src/cards/Card0.tsx", old: `>marker-${cycle}<`, new: `>marker-${cycle + 1}<` });
+    finished.open();
+    return { say: "Done." };
+  };
+  model.script(...Array.from({ length: count + 1 }, (_, index) => step(first + index)));
+  await flect.send("conversation.send", { text: `Cycle from ${first}` });
+  await finished;
+  await flect.turnEnds(`Cycle from ${first}`);
+  return times;
+}
+
+/** Runs in the shell: from the click until the button has gone. */
+function pressStop() {
+  const button = document.querySelector('button[aria-label="Stop"]');
+  const began = performance.now();
+  button.click();
+  return new Promise((resolve) => {
+    new MutationObserver(() => button.isConnected || resolve(performance.now() - began)).observe(document, {
+      subtree: true,
+      childList: true,
+    });
+  });
+}
+
+async function timeStop(flect, model, round) {
+  model.script({ hold: gate(), say: `Streaming ${round}.` });
+  await flect.send("conversation.send", { text: "Go on" });
+  await flect.railSays(new RegExp(`Streaming ${round}\\.`));
+  const began = now();
+  const [shown, hungUp] = await Promise.all([
+    flect.host.run(pressStop),
+    model.requests.at(-1).closed.then(() => now() - began),
+  ]);
+  return Math.max(shown, hungUp);
+}
+
+export async function measureAgent(app, scratch, browser) {
+  const model = await startModel();
+  const server = start(FLECT, ["serve", app], { env: { ...(await bareEnvironment(scratch)), ...model.env } });
+  try {
+    const flect = new Driver(await openTab(browser, await server.firstLine));
+    await eventually(() => flect.phaseIs("live"));
+    const { page } = flect.host;
+    const tools = await page.context().newCDPSession(page.frames()[1]);
+    const heapMiB = async () => {
+      await tools.send("HeapProfiler.collectGarbage");
+      return (await tools.send("Runtime.getHeapUsage")).usedSize / 2 ** 20;
+    };
+    const before = await heapMiB();
+    const cycles = await timeCycles(flect, model, 0, CYCLES);
+    const growth = (await heapMiB()) - before;
+    const stops = [];
+    for (let round = 0; round < STOPS; round++) stops.push(await timeStop(flect, model, round));
+    await page.close();
+    const ms = (value) => `${value.toFixed(0)} ms`;
+    return [
+      [
+        `Edit to its confirmed result: median, worst of ${CYCLES}`,
+        `${ms(median(cycles))}, ${ms(percentile(cycles, 1))}`,
+      ],
+      [
+        "The same: median of the first ten, of the last ten",
+        `${ms(median(cycles.slice(0, 10)))}, ${ms(median(cycles.slice(-10)))}`,
+      ],
+      [`Growth of the canvas's heap over the ${CYCLES}`, `${growth.toFixed(2)} MiB`],
+      [`Stop: median, worst of ${STOPS}`, `${ms(median(stops))}, ${ms(percentile(stops, 1))}`],
+    ];
+  } finally {
+    await server.stop();
+    await model.close();
+  }
+}

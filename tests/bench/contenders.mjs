@@ -1,0 +1,90 @@
+// Starts Flect or Vite on an app, in the same browser, and times the same things for each.
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
+import { clockOffset, now, watching } from "./measure.mjs";
+
+/** Long enough for both to have finished with the last save, and for no watcher to merge two. */
+const BETWEEN_SAVES_MS = 400;
+
+export const flect = {
+  name: "Flect",
+  forget: (app) => rmSync(`${app}-home`, { recursive: true, force: true }),
+  async prepare(app) {
+    const env = { ...(await bareEnvironment(join(app, ".."))), FLECT_HOME: `${app}-home` };
+    return () => start(FLECT, ["serve", app], { env });
+  },
+  isCanvas: (frame) => frame.url().includes(".localhost"),
+};
+
+export const vite = {
+  name: "Vite",
+  forget: (app) => rmSync(join(app, "node_modules/.vite"), { recursive: true, force: true }),
+  prepare: (app) => () =>
+    start(process.execPath, [join(app, "node_modules/vite/bin/vite.js"), "--host", "127.0.0.1"], { cwd: app }),
+  isCanvas: (frame) => frame.url().startsWith("http"),
+};
+
+async function urlOf(server) {
+  for (;;) {
+    const url = stripVTControlCharacters(server.output).match(/http:\/\/127\.0\.0\.1:\d+\/\S*/)?.[0];
+    if (url) return url;
+    if (await Promise.race([server.exited.then(() => true), delay(1)])) throw new Error(server.output);
+  }
+}
+
+/** From starting the process until the app is in the page with its Tailwind classes applied. */
+export async function open(contender, app, browser) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  await page.addInitScript(watching('getComputedStyle(title).marginTop === "1px"'));
+  const launch = await contender.prepare(app);
+  await delay(BETWEEN_SAVES_MS);
+  const began = now();
+  const server = launch();
+  const [frame] = await Promise.all([
+    page.waitForEvent("framenavigated", { predicate: contender.isCanvas, timeout: 0 }),
+    urlOf(server).then((url) => page.goto(url, { waitUntil: "commit", timeout: 0 })),
+  ]);
+  const seen = await frame.evaluate(() => window.seen);
+  await delay(BETWEEN_SAVES_MS * 3);
+  const offset = await clockOffset(frame);
+  const close = () => Promise.all([page.close(), server.stop()]);
+  return { app, frame, offset, server, close, startMs: seen - offset - began };
+}
+
+/** Each gives the file, the change to it, and what then holds in the page. */
+export const SAVES = {
+  text: (round) => [
+    "src/cards/Card0.tsx",
+    />marker-\d+</,
+    `>marker-${round}<`,
+    `title.textContent === "marker-${round}"`,
+  ],
+  "new Tailwind class": (round) => [
+    "src/cards/Card0.tsx",
+    /mt-\[\d+px\]/,
+    `mt-[${round}px]`,
+    `getComputedStyle(title).marginTop === "${round}px"`,
+  ],
+  CSS: (round) => [
+    "src/index.css",
+    /--probe: \d+/,
+    `--probe: ${round}`,
+    `getComputedStyle(title).getPropertyValue("--probe") === "${round}"`,
+  ],
+};
+
+/** From just before the write until the page computes the change. */
+export async function timeSave({ app, frame, offset }, [path, from, to, condition]) {
+  const text = readFileSync(join(app, path), "utf8").replace(from, to);
+  await frame.evaluate(watching(condition));
+  await delay(BETWEEN_SAVES_MS);
+  const began = now();
+  writeFileSync(join(app, path), text);
+  return (await frame.evaluate(() => window.seen)) - offset - began;
+}
+
+export const residentMiB = ({ server }) => Number(execFileSync("ps", ["-o", "rss=", "-p", server.pid])) / 1024;
