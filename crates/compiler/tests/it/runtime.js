@@ -2,7 +2,7 @@
 const definitions = new Map();
 const instances = new Map();
 
-const add = (isPackage) => (id, line, links, body) => definitions.set(id, { links: new Map(links), body, isPackage });
+const add = (isPackage) => (id, _line, links, body) => definitions.set(id, { links: new Map(links), body, isPackage });
 globalThis.__flect = { define: add(false), definePackage: add(true) };
 globalThis.console = { error() {}, warn() {} };
 

@@ -128,6 +128,6 @@ async fn dropping_the_future_hangs_up_and_leaves_nothing() {
         _ = registry.fetch(&wanted) => panic!("half a tarball ended the fetch"),
         request = async { server.next().await.answer_half(&bytes).await } => request,
     };
-    assert!(request.is_hung_up_on().await);
+    assert!(request.sees_hang_up().await);
     assert_sound(&home, registry, &server).await;
 }

@@ -62,7 +62,7 @@ impl Request {
         self.send(&format!("200 OK\r\ncontent-length: {}", body.len()), &body[..body.len() / 2]).await
     }
 
-    pub async fn is_hung_up_on(mut self) -> bool {
+    pub async fn sees_hang_up(mut self) -> bool {
         self.stream.read_u8().await.is_err()
     }
 }
