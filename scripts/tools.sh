@@ -13,15 +13,20 @@ apt_install() {
     echo "This is not Debian, so install your system's equivalents of these yourself: $*" >&2
     return
   fi
-  local missing=() package as_root=()
+  local missing=() package
   for package in "$@"; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "Installing ${missing[*]}"
-  [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  local install="apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends ${missing[*]}"
+  if [ "$(id -u)" = 0 ]; then
+    sh -c "$install"
+  elif command -v sudo >/dev/null; then
+    sudo sh -c "$install"
+  else
+    su - root -c "$install"
+  fi
 }
 
 conda_install() {
@@ -76,6 +81,10 @@ need_build_tools() {
 # For the tests and the benchmark, which drive a real browser.
 need_browser_tools() {
   need_node 20.19
-  is_mac || apt_install chromium
   need_packages tests
+  if is_mac; then
+    [ -d "/Applications/Google Chrome.app" ] || tests/node_modules/.bin/playwright-core install chromium
+  else
+    apt_install chromium
+  fi
 }

@@ -18,12 +18,16 @@ pub fn run(folder: Option<PathBuf>, port: u16) -> Result<()> {
     let outcome = runtime.block_on(async {
         let quit = quit_signal()?;
         let controller = start_controller(&owner, folder, Arc::new(System))?;
-        let url = flect_server::start(Arc::clone(&controller), port).await?;
-        owner.answer_launches(Arc::clone(&controller), None)?;
-        say(&url);
-        say("Open that address in a browser, and keep it to yourself. Ctrl+C quits.");
-        quit.await;
-        controller.shut_down().await
+        let serve = async {
+            let url = flect_server::start(Arc::clone(&controller), port).await?;
+            owner.answer_launches(Arc::clone(&controller), None)?;
+            say(&url);
+            say("Open that address in a browser, and keep it to yourself. Ctrl+C quits.");
+            quit.await;
+            controller.let_save().await;
+            Ok(())
+        };
+        serve.await.and(controller.shut_down().await)
     });
     runtime.shutdown_background();
     outcome

@@ -44,6 +44,13 @@ impl Desktop for Windowed {
         System.open(target)
     }
 
+    #[cfg(target_os = "macos")]
+    fn forget_web_data(&self, browser_folder: &Path) {
+        let store = super::platform::store_id(browser_folder);
+        let remove = move || <wry::WebView as wry::WebViewExtDarwin>::remove_data_store(&store, drop);
+        let _ = self.app().map(|app| app.run_on_main_thread(remove));
+    }
+
     fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>> {
         Box::pin(async {
             let (sender, chosen) = tokio::sync::oneshot::channel();

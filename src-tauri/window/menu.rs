@@ -18,6 +18,7 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
             .build(app)
     };
     let settings = item(MenuItem::Settings, "Settings…", ",")?;
+    let quit = MenuItemBuilder::with_id(QUIT, "Quit Flect").accelerator("CmdOrCtrl+Q").build(app)?;
     let file = SubmenuBuilder::new(app, "File").item(&item(MenuItem::NewApp, "New App", "N")?).item(&item(
         MenuItem::OpenFolder,
         "Open Folder…",
@@ -36,20 +37,19 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
             .separator()
             .services()
             .separator();
-        let flect = flect.hide().hide_others().show_all().separator().quit();
+        let flect = flect.hide().hide_others().show_all().separator().item(&quit);
         let edit = SubmenuBuilder::new(app, "Edit").undo().redo().separator().cut().copy().paste().select_all();
         let window = SubmenuBuilder::new(app, "Window").minimize().maximize();
         let (file, view) = (file.separator().close_window(), view.separator().fullscreen());
         Menu::with_items(app, &[&flect.build()?, &file.build()?, &edit.build()?, &view.build()?, &window.build()?])
     } else {
-        let quit = MenuItemBuilder::with_id(QUIT, "Quit").accelerator("Ctrl+Q").build(app)?;
         Menu::with_items(app, &[&file.separator().item(&settings).separator().item(&quit).build()?, &view.build()?])
     }
 }
 
 pub fn choose(app: &AppHandle, event: MenuEvent) {
     if event.id() == QUIT {
-        app.exit(0);
+        super::quit(app);
     } else if let Ok(item) = serde_json::from_str(event.id().as_ref()) {
         focus_shell(app);
         controller_of(app).announce(Event::Menu { item });

@@ -37,45 +37,64 @@ pub fn run(folder: Option<PathBuf>) -> Result<()> {
     // The app starts to compile while the window opens.
     let desktop = Arc::new(desktop::Windowed::default());
     let controller = start_controller(&owner, folder, desktop.clone())?;
+    let outcome = show(&owner, &controller, &desktop).and(runtime.block_on(controller.shut_down()));
+    drop(_inside);
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Returns when the window has closed.
+fn show(owner: &Owner, controller: &Arc<Controller>, desktop: &desktop::Windowed) -> Result<()> {
     let mut context = tauri::generate_context!(assets = assets::Shell);
     context.config_mut().app.security.csp =
         Some(Csp::Policy(format!("{}; connect-src ipc:", flect_embedded::SHELL_POLICY)));
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_shell::init())
-        .manage(Arc::clone(&controller))
+        .manage(Arc::clone(controller))
         .manage(ipc::Subscription::default())
         .invoke_handler(tauri::generate_handler![ipc::command, ipc::subscribe, ipc::place_canvas, ipc::focus_canvas])
         .menu(menu::build)
         .on_menu_event(menu::choose)
+        .on_window_event(|window, event| {
+            if let tauri::WindowEvent::CloseRequested { api, .. } = event {
+                api.prevent_close();
+                quit(window.app_handle());
+            }
+        })
         .build(context)
         .map_err(cannot_open)?;
     desktop.attach(app.handle().clone());
 
-    let window = open(&app, &owner, &controller)?;
+    let window = open(&app, owner, controller)?;
     let focus = move || drop(window.unminimize().and_then(|()| window.set_focus()));
-    owner.answer_launches(Arc::clone(&controller), Some(Box::new(focus)))?;
-    let (handle, quit) = (app.handle().clone(), quit_signal()?);
+    owner.answer_launches(Arc::clone(controller), Some(Box::new(focus)))?;
+    let (handle, signal) = (app.handle().clone(), quit_signal()?);
     tokio::spawn(async move {
-        quit.await;
-        handle.exit(0);
+        signal.await;
+        quit(&handle);
     });
     say(detach::READY);
 
-    // On a Mac, Quit ends the process without returning from here.
-    let mut owner = Some(owner);
-    app.run_return(move |_, event| {
+    app.run_return(|app, event| {
         if let tauri::RunEvent::Exit = event {
             canvas::close();
-            if let Err(problem) = tokio::runtime::Handle::current().block_on(controller.shut_down()) {
-                say(&problem.to_string());
+            // Quit in a Mac's Dock ends the process straight after this.
+            if cfg!(target_os = "macos") {
+                let _ = tauri::async_runtime::block_on(controller_of(app).shut_down());
             }
-            owner.take();
         }
     });
-    drop(_inside);
-    runtime.shutdown_background();
     Ok(())
+}
+
+/// The window stays until the app in it has had its chance to save.
+fn quit(app: &tauri::AppHandle) {
+    let app = app.clone();
+    tauri::async_runtime::spawn(async move {
+        controller_of(&app).let_save().await;
+        app.exit(0);
+    });
 }
 
 fn open(app: &App, owner: &Owner, controller: &Arc<Controller>) -> Result<tauri::WebviewWindow> {

@@ -6,7 +6,7 @@ import { Driver, resultIn } from "../support/flect.mjs";
 import { startModel } from "../support/model-server.mjs";
 import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
 import { eventually, gate } from "../support/waiting.mjs";
-import { median, now, percentile } from "./measure.mjs";
+import { median, now } from "./measure.mjs";
 
 const CYCLES = 50;
 const STOPS = 20;
@@ -58,6 +58,7 @@ async function timeStop(flect, model, round) {
   return Math.max(shown, hungUp);
 }
 
+/** Returns each row of the table, with whether it is within its limit. */
 export async function measureAgent(app, scratch, browser) {
   const model = await startModel();
   const server = start(FLECT, ["serve", app], { env: { ...(await bareEnvironment(scratch)), ...model.env } });
@@ -77,17 +78,19 @@ export async function measureAgent(app, scratch, browser) {
     for (let round = 0; round < STOPS; round++) stops.push(await timeStop(flect, model, round));
     await page.close();
     const ms = (value) => `${value.toFixed(0)} ms`;
+    const [first, last] = [median(cycles.slice(0, 10)), median(cycles.slice(-10))];
+    const spread = (times) => `${ms(median(times))}, ${ms(Math.max(...times))}`;
     return [
       [
-        `Edit to its confirmed result: median, worst of ${CYCLES}`,
-        `${ms(median(cycles))}, ${ms(percentile(cycles, 1))}`,
+        [`Edit to its confirmed result: median, worst of ${CYCLES}`, spread(cycles), "150 ms"],
+        Math.max(...cycles) <= 150,
       ],
       [
-        "The same: median of the first ten, of the last ten",
-        `${ms(median(cycles.slice(0, 10)))}, ${ms(median(cycles.slice(-10)))}`,
+        ["The same: median of the first ten, of the last ten", `${ms(first)}, ${ms(last)}`, "1.2 × the first"],
+        last <= first * 1.2,
       ],
-      [`Growth of the canvas's heap over the ${CYCLES}`, `${growth.toFixed(2)} MiB`],
-      [`Stop: median, worst of ${STOPS}`, `${ms(median(stops))}, ${ms(percentile(stops, 1))}`],
+      [[`Growth of the canvas's heap over the ${CYCLES}`, `${growth.toFixed(2)} MiB`, "4 MiB"], growth < 4],
+      [[`Stop: median, worst of ${STOPS}`, spread(stops), "100 ms"], Math.max(...stops) <= 100],
     ];
   } finally {
     await server.stop();

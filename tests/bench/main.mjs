@@ -14,6 +14,7 @@ const ROUNDS = Number(process.env.ROUNDS ?? 20);
 const seed = process.env.SEED ?? String(1 + Math.floor(Math.random() * 1e6));
 const sizes = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000"];
 const scratch = temporaryFolder();
+const missed = [];
 
 function makeApp(name, size) {
   const app = join(scratch, name);
@@ -55,6 +56,8 @@ for (const size of sizes) {
   const [ours, theirs] = [await measure(flect, size, browser), await measure(vite, size, browser)];
   const spread = (times) => `${median(times).toFixed(0)} ms (${percentile(times, 0.95).toFixed(0)})`;
   const rows = Object.entries(ours.samples).map(([name, times]) => {
+    if (median(times) >= median(theirs.samples[name]))
+      missed.push(`${name}, with ${size} components, is not ahead of Vite.`);
     return [
       name,
       spread(times),
@@ -69,7 +72,14 @@ for (const size of sizes) {
   ]);
   console.log(`\n${table([`${size} components: median (p95)`, "Flect", "Vite", "Ratio"], rows)}`);
 }
+const agent = await measureAgent(makeApp("agent", "30"), temporaryFolder(), browser);
 console.log(
-  `\n${table(["The agent, 30 components", "Flect"], await measureAgent(makeApp("agent", "30"), temporaryFolder(), browser))}`,
+  `\n${table(
+    ["The agent, 30 components", "Flect", "Limit"],
+    agent.map(([row]) => row),
+  )}`,
 );
 await browser.close();
+missed.push(...agent.filter(([, holds]) => !holds).map(([[name]]) => `${name} is over its limit.`));
+for (const line of missed) console.log(`Missed: ${line}`);
+process.exitCode = missed.length > 0 ? 1 : 0;

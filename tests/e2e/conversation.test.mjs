@@ -176,13 +176,53 @@ inBothHosts("with no model there are three working starters, and one step connec
   assert(!readFileSync(join(flect.environment.FLECT_HOME, "flect.db")).includes(model.key));
 });
 
-test("a running Ollama is offered by itself, and a favourite lasts", async (context) => {
-  const flect = await openFlect(context, "chromium", { model: { provider: "ollama" } });
-  const { active, auto } = (await flect.state()).model;
-  assert.deepEqual([active.provider, auto], ["ollama", true]);
-  await flect.click("Model*");
-  await flect.click(`Favourite ${active.label}`);
-  await eventually(async () => assert.deepEqual((await flect.send("model.list")).favorites, [active.id]));
-  await flect.reopen();
-  assert.deepEqual((await flect.send("model.list")).favorites, [active.id]);
+for (const provider of ["ollama", "lmstudio"]) {
+  test(`a running ${provider} is offered by itself, and a favourite lasts`, async (context) => {
+    const flect = await openFlect(context, "chromium", { model: { provider } });
+    const { active, auto } = (await flect.state()).model;
+    assert.deepEqual([active.provider, auto], [provider, true]);
+    await flect.click("Model*");
+    await flect.click(`Favourite ${active.label}`);
+    await eventually(async () => assert.deepEqual((await flect.send("model.list")).favorites, [active.id]));
+    await flect.reopen();
+    assert.deepEqual((await flect.send("model.list")).favorites, [active.id]);
+  });
+}
+
+test("a key goes only to the server that it was given for, and one in a message goes nowhere", async (context) => {
+  const flect = await openFlect(context, "chromium", { model: { key: "from-the-environment-1234" } });
+  const other = await startModel({ key: flect.model.key });
+  context.after(() => other.close());
+  await assert.rejects(flect.send("provider.connect", { provider: "custom", url: other.url }), {
+    code: "unauthorized",
+  });
+
+  flect.model.script({ say: "Noted." });
+  await flect.send("conversation.send", { text: `Use ${["sk-ant-", "api03-0123456789abcdefghijklmn"].join("")} here` });
+  await flect.turnEnds("Use [redacted] here");
+  await flect.railSays(/looked like a key/);
+  assert.doesNotMatch(JSON.stringify([flect.model.requests[0].raw, await flect.state()]), /0123456789abcdef/);
+});
+
+test("a queued message can be removed, and one that a kill leaves comes back to the composer", async (context) => {
+  const flect = await openFlect(context, "chromium", { files: notesApp() });
+  flect.model.script({ hold: gate(), say: "Working" });
+  for (const text of ["First", "Unwanted", "Wanted"]) await flect.send("conversation.send", { text });
+  await flect.railSays(/Working/);
+  await flect.click("Remove from queue");
+  await eventually(async () => assert.equal((await flect.state()).conversation.queued.length, 1));
+  await flect.reopen({ kill: true });
+  await eventually(async () =>
+    assert.equal(await flect.host.run(() => document.querySelector("textarea").value), "Wanted"),
+  );
+});
+
+test("a rewrite in the same reply as the read that would allow it is refused", async (context) => {
+  const flect = await openFlect(context, "chromium", { files: notesApp({ "notes.md": "The person's own words" }) });
+  const calls = [
+    { call: "read_file", args: { path: "notes.md" } },
+    edit("Rewrote it", { path: "notes.md", content: "Gone" }),
+  ];
+  const [blind, informed] = await flect.callTools("Rewrite my notes", { calls }, calls[1]);
+  assert.deepEqual([blind.error.code, informed.status], ["conflict", "live"]);
 });

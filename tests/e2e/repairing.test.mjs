@@ -352,7 +352,7 @@ test("a request that needs both domains hands over, and no tool result crosses",
   const flect = await openFlect(context, "chromium", { files: notesApp() });
   const { requests } = flect.model;
   const rename = edit("Renamed it", { path: "src/App.tsx", old: 'text="Notes"', new: 'text="Ideas"' });
-  const add = call("use_app", { id: "Note", value: "PRIVATE-RECORD", key: "Enter", copy: false });
+  const add = call("use_app", { id: "Note", value: "PRIVATE-RECORD", key: "Enter", data: "real" });
   const toolsOf = ({ tools }) => tools.map((tool) => tool.name ?? tool);
   const holds = (request, text) => JSON.stringify(request.messages).includes(text);
 
@@ -384,8 +384,34 @@ test("a request that needs both domains hands over, and no tool result crosses",
   assert.doesNotMatch(await flect.canvasText(), /Smuggled/);
 
   const read = call("read_file", { path: "src/Title.tsx" });
-  flect.model.script(read, call("use_app", { id: "Add", copy: false }), { hold: gate(), say: "In the app now" });
+  flect.model.script(read, call("use_app", { id: "Add", data: "real" }), { hold: gate(), say: "In the app now" });
   await flect.send("conversation.send", { text: "Read, then use" });
   await flect.railSays(/In the app now/);
   assert.deepEqual([holds(requests.at(-1), "toUpperCase"), holds(requests.at(-1), "Read, then use")], [false, true]);
+});
+
+test("an answer to a question goes to the domain that asked it, and never to a preview", async (context) => {
+  const flect = await openFlect(context, "chromium", { files: notesApp() });
+  const add = (value) => call("use_app", { id: "Note", value, key: "Enter", data: "real" });
+  flect.model.script(add("Milk"), { say: "Which kind of bread?" });
+  await flect.ask("Add milk and bread");
+  const [first] = (await flect.send("history.list")).entries.toReversed();
+  await flect.callTools("Rye", async () => {
+    assert.match(JSON.stringify(flect.model.requests.at(-1).messages), /Which kind of bread/);
+    await flect.send("history.preview", { entry: first.id });
+    return add("Rye bread");
+  });
+  await flect.reopen();
+  await flect.canvasShows(/Milk[\s\S]*Rye bread/);
+});
+
+test("safe mode stops a running turn", async (context) => {
+  const flect = await openFlect(context, "chromium", { files: notesApp() });
+  flect.model.script({ hold: gate(), say: "Working on it" });
+  await flect.send("conversation.send", { text: "Change it" });
+  await flect.railSays(/Working on it/);
+  await flect.click("Apps*");
+  await flect.click("Safe mode");
+  await flect.phaseIs("safe");
+  assert.equal((await flect.turnEnds("Change it")).at(-1).problem.code, "cancelled");
 });

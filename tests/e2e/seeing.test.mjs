@@ -10,7 +10,7 @@ import { eventually } from "../support/waiting.mjs";
 
 const KEY = ["sk-ant-", "api03-0123456789abcdefghijklmn"].join("");
 const inspect = (args = {}) => ({ call: "inspect_canvas", args });
-const use = (args) => ({ call: "use_app", args });
+const use = (args) => ({ call: "use_app", args: { data: "copy", ...args } });
 const named = ({ nodes }, name) => nodes.find((node) => node.name === name);
 
 const BUTTON = `export function Button(props) {
@@ -138,7 +138,7 @@ inBothHosts(
     const status = ({ page }) => page.nodes.find(({ role }) => role === "status").name;
     const [listed, saved, ticked, chosen, pressed, locked, foreign] = await flect.callTools(
       "Try it",
-      use({ copy: true }),
+      use({}),
       ({ actions }) => use({ id: actions.find(({ name }) => name === "Save").id }),
       use({ id: "Notify" }),
       use({ id: "Size", value: "Large" }),
@@ -165,13 +165,18 @@ inBothHosts(
         .slice(2)
         .map(([path, content]) => ({ path, content })),
     );
-    const add = (text, copy) => use({ id: "Note", value: text, key: "Enter", copy });
-    const [tried] = await flect.callTools("Test adding", add("On the copy", true));
+    const add = (text, data) => use({ id: "Note", value: text, key: "Enter", data });
+    const [tried] = await flect.callTools("Test adding", add("On the copy", "copy"));
     assert(named(tried.page, "On the copy"));
-    await flect.callTools("Add milk", add("Milk"));
+    await flect.callTools("Add milk", add("Milk", "real"));
     await flect.send("canvas.reload");
     await flect.canvasShows(/Milk/);
     assert.doesNotMatch(await flect.canvasText(), /On the copy/);
+
+    const [used] = (await flect.send("history.list")).entries;
+    assert.equal(used.title, "Used the app for you");
+    await flect.send("history.undo", { entry: used.id });
+    await eventually(async () => assert.doesNotMatch(await flect.canvasText(), /Milk/));
   },
 );
 

@@ -7,7 +7,12 @@ import { FLECT, start } from "./processes.mjs";
 
 export function launchChromium() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const places = [process.env.CHROMIUM, ...onPath, "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
+  const places = [
+    process.env.CHROMIUM,
+    ...onPath,
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    chromium.executablePath(),
+  ];
   const executablePath = places.find((place) => place && existsSync(place));
   assert(executablePath, "Install Chromium, or set CHROMIUM to a Chrome executable.");
   return chromium.launch({ executablePath, args: ["--disable-quic"] });

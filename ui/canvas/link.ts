@@ -10,8 +10,20 @@ declare global {
 // Taken now, because an app may replace them.
 const { parse, stringify } = JSON;
 
+function findOuterPage() {
+  try {
+    return parent !== window && "__flect" in parent ? parent : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The app's own page that holds this one in a frame, if any. Only the outermost speaks to Flect. */
+export const outerPage = findOuterPage();
+
 let hear: (message: ToCanvas) => void;
-let post: (text: string) => void;
+let post = (_text: string) => {};
+let isConnecting = () => false;
 
 export function connect(listener: (message: ToCanvas) => void) {
   hear = listener;
@@ -22,7 +34,8 @@ export function connect(listener: (message: ToCanvas) => void) {
   }
   const socket = new WebSocket(`ws://${location.host}/@flect/link`);
   const waiting: string[] = [];
-  post = (text) => (socket.readyState === socket.CONNECTING ? waiting.push(text) : socket.send(text));
+  isConnecting = () => socket.readyState === socket.CONNECTING;
+  post = (text) => (isConnecting() ? waiting.push(text) : socket.send(text));
   socket.onopen = () => {
     for (const text of waiting.splice(0)) socket.send(text);
   };
@@ -37,4 +50,12 @@ export function receive(message: ToCanvas) {
 export function send(message: FromCanvas, clean = (text: string) => text) {
   // Half of a surrogate pair is not valid JSON text, and would cost the whole message.
   post(stringify(message, (_key, value) => (typeof value === "string" ? clean(value).toWellFormed() : value)));
+}
+
+/** A dialog stops the page, and a socket that is still connecting would say so only afterwards. */
+export function announceDialog() {
+  if (!isConnecting()) return send({ type: "dialog", open: true });
+  const request = new XMLHttpRequest();
+  request.open("GET", "/@flect/dialog", false);
+  request.send();
 }

@@ -1,6 +1,6 @@
 // The runtime that Flect puts into every page of an app, ahead of the app's own scripts.
 import type { Boot, ToCanvas } from "../generated/protocol";
-import { connect, receive } from "./link";
+import { connect, outerPage, receive } from "./link";
 import { define, definePackage } from "./modules";
 import { closeOutside } from "./outside";
 import { answer, core, withdraw } from "./questions";
@@ -16,7 +16,7 @@ function hear(message: ToCanvas) {
     case "reload":
       return reload();
     case "data":
-      return local.takeIn(message.writes);
+      return local.takeIn(message.writes, message.foreign);
     case "ask":
       return answer(message.id, message.question);
     case "withdraw":
@@ -27,7 +27,7 @@ function hear(message: ToCanvas) {
 }
 
 function boot(start: Boot) {
-  connect(hear);
+  if (!outerPage) connect(hear);
   installStorage(start);
   closeOutside(start);
   watchForLoops();
@@ -38,3 +38,6 @@ function boot(start: Boot) {
 Object.defineProperty(window, "__flect", {
   value: Object.freeze({ boot, receive, define, definePackage, run: runEntry, link: linkStyle, core }),
 });
+
+// Asking for this is what tells Flect that a page has begun, so it must be the right one of the two.
+document.write(`<script src="/@flect/${outerPage ? "boot-frame" : "boot"}.js"></script>`);

@@ -1,5 +1,5 @@
 // The registry of the app's modules. A hot update replaces some of them, and can be taken back.
-import { createSignature, isRefreshable, register, registerExports } from "./react";
+import { createSignature, isRefreshable, register, registerExports, replaces } from "./react";
 import { noteJsxSources } from "./sources";
 import { noteModule } from "./stack";
 import { importStyle, isStyle } from "./styles";
@@ -18,6 +18,8 @@ interface Instance {
   exports: Exports;
   evaluated: Promise<unknown>;
   isDone: boolean;
+  /** Whether it has an `export *`, and so a list of names that an edit elsewhere can outdate. */
+  isBarrel?: boolean;
   /** The module that it is waiting to import, which is how a cycle is seen. */
   awaits?: Instance;
 }
@@ -27,6 +29,8 @@ const ENVIRONMENT = { MODE: "development", DEV: true, PROD: false, SSR: false, B
 const definitions = new Map<string, Definition>();
 const instances = new Map<string, Instance>();
 const importers = new Map<string, Set<string>>();
+/** Those among them that take all of a module's exports, and so would miss a new one. */
+const wholeImporters = new Map<string, Set<string>>();
 const packages = new Map<string, { exports: Exports; namespace?: Exports }>();
 const entries = new Set<string>();
 /** While an update is under way: the definitions that it has replaced. */
@@ -93,21 +97,24 @@ function evaluate(id: string, waiter?: Instance) {
   instances.set(id, instance);
   if (waiter) waiter.awaits = instance;
 
-  const follow = (specifier: string) => {
+  const follow = (specifier: string, takesAll: boolean) => {
     const target = links.get(specifier) ?? specifier;
-    importers.set(target, (importers.get(target) ?? new Set<string>()).add(id));
+    for (const known of takesAll ? [importers, wholeImporters] : [importers]) {
+      known.set(target, (known.get(target) ?? new Set<string>()).add(id));
+    }
     return target;
   };
   const importStatic = (specifier: string, wanted?: { importedNames: string[] }) => {
-    const target = follow(specifier);
+    const target = follow(specifier, !wanted);
     const loaded = load(target, instance);
     // The compiler has checked all but CommonJS, whose exports only running it can tell.
     const missing = packages.has(target) && wanted?.importedNames.find((name) => !(name in loaded));
     if (missing) throw new SyntaxError(`${specifier} has no export ${missing}.`);
     return loaded;
   };
-  const importDynamic = async (specifier: string) => load(follow(specifier));
+  const importDynamic = async (specifier: string) => load(follow(specifier, true));
   const exportAll = (source: Exports) => {
+    instance.isBarrel = true;
     for (const name of Object.keys(source).filter((name) => name !== "default" && !(name in exports))) {
       Object.defineProperty(exports, name, { enumerable: true, configurable: true, get: () => source[name] });
     }
@@ -155,15 +162,18 @@ export class Replacement {
       for (const id of stale) {
         if (entries.has(id)) return false;
         const instance = instances.get(id);
-        if (instance?.isDone && isRefreshable(instance.exports)) boundaries.push(id);
-        else for (const importer of runningImportersOf(id)) stale.add(importer);
+        const isBoundary = instance?.isDone && isRefreshable(instance.exports);
+        if (isBoundary) boundaries.push(id);
+        for (const importer of importers.get(id) ?? []) {
+          if ((!isBoundary || instances.get(importer)?.isBarrel) && isRunningImporter(importer, id))
+            stale.add(importer);
+        }
       }
       for (const id of stale) this.retire(id);
       changed = [];
       for (const id of boundaries) {
-        // One that now exports more than components has to pass the update on after all.
-        if (!isRefreshable(await load(id)))
-          changed.push(...runningImportersOf(id).filter((above) => !stale.has(above)));
+        const missed = importersLeftBehind(id, this.instances.get(id)?.exports ?? {}, await load(id));
+        changed.push(...missed.filter((above) => !stale.has(above)));
       }
     }
     return true;
@@ -185,7 +195,17 @@ export class Replacement {
   }
 }
 
-function runningImportersOf(id: string) {
-  const stillImports = (importer: string) => [...(definitions.get(importer)?.links.values() ?? [])].includes(id);
-  return [...(importers.get(id) ?? [])].filter((importer) => instances.has(importer) && stillImports(importer));
+function isRunningImporter(importer: string, id: string) {
+  return instances.has(importer) && [...(definitions.get(importer)?.links.values() ?? [])].includes(id);
+}
+
+const runningImportersOf = (id: string) =>
+  [...(importers.get(id) ?? [])].filter((importer) => isRunningImporter(importer, id));
+
+/** The importers that still hold `before`, where React cannot bring them up to `after`. */
+function importersLeftBehind(id: string, before: Exports, after: Exports) {
+  const isSwapped = isRefreshable(after) && Object.keys(before).every((name) => replaces(after[name], before[name]));
+  if (!isSwapped) return runningImportersOf(id);
+  const hasGrown = Object.keys(after).length > Object.keys(before).length;
+  return hasGrown ? runningImportersOf(id).filter((importer) => wholeImporters.get(id)?.has(importer)) : [];
 }

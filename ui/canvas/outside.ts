@@ -1,10 +1,16 @@
 // What an app reaches for beyond its page. The host does the blocking; this makes the attempts behave well.
 import type { Boot } from "../generated/protocol";
 import { describe, report } from "./errors";
-import { send } from "./link";
+import { announceDialog, send } from "./link";
 
 const GESTURE_LIFE_MS = 5000;
 
+/** A dialog blocks the whole window, so a loop of them must end. A pause this long starts the count again. */
+const MAX_DIALOGS_IN_A_ROW = 8;
+const QUIET_MS = 1000;
+
+let dialogsInARow = 0;
+let quietTimer: number | undefined;
 let lastGesture = Number.NEGATIVE_INFINITY;
 
 /** The dialogs that were accepted because nobody could see them. */
@@ -30,8 +36,13 @@ function followLink(event: MouseEvent) {
   if (!isOwn(url)) {
     event.preventDefault();
     askToOpen(url);
-  } else if (link.target !== "" && !link.hasAttribute("download")) {
-    // There are no other windows to open it in.
+  } else if (
+    /^(?:blob|data):$/.test(url.protocol) ||
+    (url.protocol !== "javascript:" && /\.(?!html?$)[a-z]\w*$/i.test(url.pathname))
+  ) {
+    // A file has no way back to the app, and there is no other window to show it in.
+    if (!link.hasAttribute("download")) link.download = "";
+  } else if (link.target === "_blank") {
     link.removeAttribute("target");
   }
 }
@@ -47,7 +58,8 @@ export function closeOutside({ lastingOrigin, hidden }: Boot) {
   addEventListener("focus", () => send({ type: "focus" }));
   window.open = (target = "") => {
     const url = new URL(target, location.href);
-    if (!isOwn(url)) askToOpen(url);
+    const link = Object.assign(document.createElement("a"), { href: url.href, onclick: followLink });
+    if (target && url.protocol !== "about:") link.click();
     return null;
   };
   window.close = () => {};
@@ -66,11 +78,17 @@ export function closeOutside({ lastingOrigin, hidden }: Boot) {
         dialogs.push(`${name}: ${parameters[0] ?? ""}`);
         return name === "prompt" ? (parameters[1] ?? "") : true;
       }
-      send({ type: "dialog", open: true });
+      if (++dialogsInARow > MAX_DIALOGS_IN_A_ROW)
+        throw new Error("The app keeps opening dialogs, so it was interrupted.");
+      announceDialog();
       try {
         return original.apply(window, parameters);
       } finally {
         send({ type: "dialog", open: false });
+        clearTimeout(quietTimer);
+        quietTimer = setTimeout(() => {
+          dialogsInARow = 0;
+        }, QUIET_MS);
       }
     };
     Object.assign(window, { [name]: wrapped });

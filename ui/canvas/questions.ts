@@ -6,7 +6,7 @@ import { takeDialogs } from "./outside";
 import { isPasswordField, passwordHider } from "./passwords";
 import { frameAt, originOf, reactValue } from "./sources";
 import { isStanding, settle } from "./standing";
-import { endProbation } from "./trial";
+import { endProbation, sayGoodbye } from "./trial";
 import { setValue } from "./view";
 import { expectWork } from "./watchdog";
 
@@ -22,7 +22,7 @@ class Refusal {
   ) {}
 }
 
-const answers: Answers = {};
+const answers: Answers = { leave: sayGoodbye };
 const open = new Map<number, AbortController>();
 
 /** What the tools share with the runtime. */

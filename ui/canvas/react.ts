@@ -48,7 +48,15 @@ export function watchCrashes(listener: () => void) {
   onCrash = listener;
 }
 
+/** The name under which React knows each component. The first that it is given stays. */
+const names = new WeakMap<object, string>();
+
+/** Whether React will put `next` where `previous` is on the page. */
+export const replaces = (next: unknown, previous: unknown) =>
+  names.get(next as object) === names.get(previous as object);
+
 export function register(type: unknown, id: string) {
+  if (Object(type) === type && !names.has(type as object)) names.set(type as object, id);
   if (deferred) deferred.push([type, id]);
   else Refresh.register(type, id);
 }

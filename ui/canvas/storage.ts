@@ -1,17 +1,17 @@
-// localStorage and sessionStorage, kept by Flect. Writes can be held back, and taken back, while a build is on trial.
+// localStorage and sessionStorage, kept by Flect.
 import type { Boot, DataWrite } from "../generated/protocol";
-import { send } from "./link";
+import { outerPage, send } from "./link";
 
 class Store {
   private entries = new Map<string, string>();
   private units = 0;
   private maxUnits = 0;
   private unsent = new Set<string>();
-  private held = false;
-  /** The value that each key had before the build on trial wrote it. */
-  private before: Map<string, string | null> | null = null;
   private keyList: string[] | null = null;
   private writtenAt = new Map<string, number>();
+  private read = new Set<string>();
+  /** Keys that another tab has changed since the app last read them. */
+  private outdated = new Set<string>();
   readonly storage = asStorage(this);
 
   constructor(private readonly channel: "data" | "session") {}
@@ -22,7 +22,9 @@ class Store {
   }
 
   get(key: string) {
-    return this.entries.get(key) ?? null;
+    this.read.add(key);
+    this.outdated.delete(key);
+    return this.peek(key);
   }
 
   keys() {
@@ -31,7 +33,7 @@ class Store {
   }
 
   write(key: string, value: string | null) {
-    const old = this.get(key);
+    const old = this.peek(key);
     if (old === value) return;
     if (this.units + size(key, value) - size(key, old) > this.maxUnits) {
       throw new DOMException(
@@ -39,7 +41,6 @@ class Store {
         "QuotaExceededError",
       );
     }
-    if (this.before && !this.before.has(key)) this.before.set(key, old);
     this.put(key, value);
     this.writtenAt.set(key, performance.now());
     if (this.unsent.size === 0) queueMicrotask(() => this.flush());
@@ -49,63 +50,39 @@ class Store {
   /** Whether the app has stored `text` since `time`. */
   hasKept(text: string, time: number) {
     const forms = [text, JSON.stringify(text).slice(1, -1)];
-    return [...this.writtenAt].some(([key, at]) => at >= time && forms.some((form) => this.get(key)?.includes(form)));
+    return [...this.writtenAt].some(([key, at]) => at >= time && forms.some((form) => this.peek(key)?.includes(form)));
   }
 
-  /** Writes made elsewhere, which the app hears of as it would from another tab. */
-  takeIn(writes: DataWrite[]) {
-    for (const { key } of writes) this.before?.delete(key);
-    this.replace(writes);
-  }
+  /** Whether the app may hold old data in memory, which running its effects again would save over the new. */
+  isAhead = () => this.outdated.size > 0;
 
-  hold() {
-    this.flush();
-    this.held = true;
-    this.before = new Map();
-  }
-
-  /** Saves what was held. Until `settle`, it can still be taken back. */
-  release() {
-    this.held = false;
-    this.flush();
-  }
-
-  settle() {
-    if (!this.held) this.before = null;
-  }
-
-  rollBack() {
-    const writes = [...(this.before ?? [])].map(([key, value]) => ({ key, value }));
-    this.before = null;
-    for (const { key } of writes) {
-      if (this.held) this.unsent.delete(key);
-      else this.unsent.add(key);
-    }
-    this.replace(writes);
-    this.release();
-  }
-
-  private replace(writes: DataWrite[]) {
-    const changes = writes.map(({ key, value }) => ({ key, oldValue: this.get(key), newValue: value }));
+  /** Writes that did not come from this page. The app hears of them as it would from another tab. */
+  takeIn(writes: DataWrite[], foreign: boolean) {
+    const changes = writes.map(({ key, value }) => ({ key, oldValue: this.peek(key), newValue: value }));
     for (const { key, value } of writes) this.put(key, value);
     for (const change of changes.filter(({ oldValue, newValue }) => oldValue !== newValue)) {
+      if (foreign && this.read.has(change.key)) this.outdated.add(change.key);
       const event = new StorageEvent("storage", { ...change, url: location.href });
       dispatchEvent(Object.defineProperty(event, "storageArea", { value: this.storage }));
     }
   }
 
+  flush() {
+    if (this.unsent.size === 0) return;
+    send({ type: this.channel, writes: [...this.unsent].map((key) => ({ key, value: this.peek(key) })) });
+    this.unsent.clear();
+  }
+
+  private peek(key: string) {
+    return this.entries.get(key) ?? null;
+  }
+
   private put(key: string, value: string | null) {
-    const old = this.get(key);
+    const old = this.peek(key);
     this.units += size(key, value) - size(key, old);
     if (value === null) this.entries.delete(key);
     else this.entries.set(key, value);
     if (old === null || value === null) this.keyList = null;
-  }
-
-  private flush() {
-    if (this.held || this.unsent.size === 0) return;
-    send({ type: this.channel, writes: [...this.unsent].map((key) => ({ key, value: this.get(key) })) });
-    this.unsent.clear();
   }
 }
 
@@ -150,13 +127,12 @@ function asStorage(store: Store): Storage {
 
 export const local = new Store("data");
 const session = new Store("session");
-export const stores = [local, session];
 
 export function installStorage({ data, session: sessionData, maxDataUnits }: Boot) {
   local.load(data, maxDataUnits);
   session.load(sessionData, maxDataUnits);
   Object.defineProperties(window, {
-    localStorage: { get: () => local.storage, configurable: true },
-    sessionStorage: { get: () => session.storage, configurable: true },
+    localStorage: { get: () => outerPage?.localStorage ?? local.storage, configurable: true },
+    sessionStorage: { get: () => outerPage?.sessionStorage ?? session.storage, configurable: true },
   });
 }

@@ -1,20 +1,24 @@
 // Tries a build, as a whole page or as a hot update, and tells Flect whether it stood.
 import type { Boot, HotUpdate, PageError } from "../generated/protocol";
 import { describe, forgetReports, report, watchErrors } from "./errors";
-import { send } from "./link";
+import { outerPage, send } from "./link";
 import { importEntry, Replacement } from "./modules";
 import { deferComponents, discardComponents, refresh, watchCrashes } from "./react";
 import { takeHtmlSources } from "./sources";
 import { runScript } from "./stack";
 import { isStanding, settle, untilStanding } from "./standing";
-import { stores } from "./storage";
+import { local } from "./storage";
 import { setStyles } from "./styles";
 import { captureView, lastRoute, pauseView, restoreView, resumeView, type View } from "./view";
+import { countCallbacks } from "./watchdog";
 
 const LOAD_PATIENCE_MS = 3000;
 const UPDATE_PATIENCE_MS = 1000;
 /** A crash this soon after rendering, and before the person has done anything, is still the build's fault. */
 const PROBATION_MS = 3000;
+
+/** Taken before it is watched, so that a page at rest stays at rest. */
+const later = setTimeout.bind(window);
 
 class Trial {
   /** Why it has failed. */
@@ -22,13 +26,12 @@ class Trial {
   /** Uncaught errors, which are faults only if the page does not stand. */
   exceptions: PageError[] = [];
   crashed = false;
-  phase: "trying" | "probation" | "passed" | "failed" = "trying";
+  phase: "trying" | "probation" | "settled" | "failed" = "trying";
   private timer?: number;
 
   constructor(readonly build: number) {
     forgetReports();
     send({ type: "hello", build });
-    for (const store of stores) store.hold();
   }
 
   hasFailed = () => this.crashed || this.faults.length > 0;
@@ -36,32 +39,27 @@ class Trial {
   pass(view: View | null) {
     if (view) restoreView(view);
     resumeView();
-    for (const store of stores) store.release();
-    for (const error of this.exceptions.splice(0)) report(error);
+    for (const error of [...this.faults.splice(0), ...this.exceptions.splice(0)]) report(error);
+    local.flush();
     send({ type: "rendered", build: this.build });
     this.phase = "probation";
-    this.timer = setTimeout(() => this.endProbation(), PROBATION_MS);
+    this.timer = later(() => this.phase === "probation" && this.settle(), PROBATION_MS);
   }
 
-  endProbation() {
-    if (this.phase !== "probation") return;
-    this.phase = "passed";
+  settle() {
+    this.phase = "settled";
     clearTimeout(this.timer);
-    for (const store of stores) store.settle();
+    send({ type: "settled" });
   }
 
   fail(intact: boolean) {
-    this.phase = "failed";
-    for (const store of stores) store.rollBack();
+    this.phase = intact ? "settled" : "failed";
     const errors = [...this.faults, ...this.exceptions.splice(0)];
-    if (errors.length === 0) {
-      errors.push(
-        this.crashed
-          ? describe("exception", "The app threw while rendering.")
-          : describe("blank", "The app runs but shows nothing."),
-      );
-    }
-    send({ type: "failed", build: this.build, errors, intact });
+    const unexplained = this.crashed
+      ? describe("exception", "The app threw while rendering.")
+      : describe("blank", "The app runs but shows nothing.");
+    local.flush();
+    send({ type: "failed", build: this.build, errors: errors.length > 0 ? errors : [unexplained], intact });
     if (intact) resumeView();
   }
 }
@@ -75,71 +73,86 @@ export function runEntry(id: string) {
   entries.push(run().catch((error) => trial.faults.push(describe("exception", error))));
 }
 
-export async function loadPage({ build, view }: Boot) {
+export async function loadPage({ build, view, proven }: Boot) {
   trial = new Trial(build);
+  if (outerPage) return;
   watchPage();
   await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve, { once: true }));
   takeHtmlSources();
   await Promise.all(entries);
   await untilStanding(LOAD_PATIENCE_MS, trial.hasFailed);
   await settle();
-  if (!trial.hasFailed() && isStanding()) trial.pass(view === null ? null : JSON.parse(view));
-  // The route may be one that the app no longer has.
-  else if (isBlankAtRoute()) leave("/");
-  else trial.fail(false);
+  if (isLeaving) return;
+  if ((proven || !trial.hasFailed()) && isStanding()) {
+    trial.pass(view === null ? null : JSON.parse(view));
+    if (proven) trial.settle();
+  } else if (location.pathname !== "/" && (proven || isMerelyBlank())) {
+    // The route may be one that the app no longer has, or the only one that is broken.
+    for (const error of [...trial.faults, ...trial.exceptions]) report(error);
+    leave("/");
+  } else {
+    trial.fail(false);
+  }
 }
 
 export async function applyUpdate({ build, script, removed, styles }: HotUpdate) {
   const view = captureView();
+  if (local.isAhead()) return send({ type: "needsReload", build });
   pauseView();
   const wasStanding = isStanding();
-  endProbation();
+  if (trial.phase === "probation") trial.settle();
   trial = new Trial(build);
   const replacement = new Replacement();
   const undoStyles = setStyles(styles, removed);
+  const callbacks = countCallbacks();
   let keptOldComponents = true;
+  let leftCallbacks: boolean | undefined;
   deferComponents();
   try {
     await replacement.define(async () => (script ? runScript(script, `update-${build}`) : undefined), removed);
-    if (!(await replacement.run())) return needReload(build);
+    if (!(await replacement.run())) return send({ type: "needsReload", build });
+    leftCallbacks = countCallbacks() > callbacks;
     const failure = refresh();
     keptOldComponents = failure !== null;
     if (failure?.error) trial.faults.push(describe("exception", failure.error));
   } catch (error) {
+    leftCallbacks ??= countCallbacks() > callbacks;
     discardComponents();
     trial.faults.push(describe("exception", error));
   }
   await settle();
   if (wasStanding) await untilStanding(UPDATE_PATIENCE_MS, trial.hasFailed);
   if (!keptOldComponents && !trial.hasFailed() && (isStanding() || !wasStanding)) return trial.pass(view);
-  if (!keptOldComponents && isBlankAtRoute()) return needReload(build);
+  if (!keptOldComponents && isMerelyBlank() && location.pathname !== "/") return send({ type: "needsReload", build });
   replacement.undo();
   undoStyles();
-  const intact = keptOldComponents && !trial.crashed && isStanding();
+  const intact = keptOldComponents && !leftCallbacks && !trial.crashed && isStanding();
   if (intact && view) restoreView(view);
   trial.fail(intact);
 }
 
-/** From here on, a crash is the doing of whoever is using the app, and no longer of the build. */
-export const endProbation = () => trial.endProbation();
+/** From here on, what happens is the doing of whoever is using the app, and no longer of the build. */
+export function endProbation() {
+  if (trial.phase === "probation" || trial.phase === "failed") trial.settle();
+}
 
 export function reload() {
   captureView();
   leave(null);
 }
 
-function isBlankAtRoute() {
-  return !trial.hasFailed() && trial.exceptions.length === 0 && location.pathname !== "/";
+/** Flect is about to close the page without unloading it, so an app that saves on leaving is told by hand. */
+export function sayGoodbye() {
+  for (const type of ["beforeunload", "pagehide"]) dispatchEvent(new Event(type));
+  local.flush();
 }
 
-function needReload(build: number) {
-  for (const store of stores) store.rollBack();
-  send({ type: "needsReload", build });
-}
+const isMerelyBlank = () => !trial.hasFailed() && trial.exceptions.length === 0;
 
 function leave(route: string | null) {
   isLeaving = true;
   pauseView();
+  dispatchEvent(new Event("beforeunload"));
   if (route !== null) history.replaceState(null, "", route);
   location.reload();
 }
@@ -158,12 +171,13 @@ function watchPage() {
     await settle();
     if (phase === "probation") {
       trial.fail(false);
-    } else if (phase === "passed" || (phase === "failed" && lastRoute() !== null)) {
+    } else if (phase === "settled") {
       send({ type: "crashed" });
       leave(lastRoute());
     }
   });
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, endProbation, true);
-  // An app must not hold up a reload that Flect needs.
-  addEventListener("beforeunload", (event) => isLeaving && event.stopImmediatePropagation(), true);
+  // The app has had its own copy of this event, and must not hold up a reload that Flect needs.
+  addEventListener("beforeunload", (event) => isLeaving && event.isTrusted && event.stopImmediatePropagation(), true);
+  addEventListener("pagehide", (event) => event.isTrusted && send({ type: "left" }), true);
 }

@@ -4,6 +4,10 @@ import { send } from "./link";
 import { frameAt } from "./sources";
 
 let isWatched = false;
+let callbacks = 0;
+
+/** How many timers and page-wide listeners have been set. Code that has set one lives on after it is replaced. */
+export const countCallbacks = () => callbacks;
 
 export function expectWork(cause?: Element) {
   if (!isWatched || cause) send({ type: "busy", cause: cause ? frameAt(cause) : null });
@@ -29,8 +33,15 @@ export function watchForLoops() {
         expectWork();
         (callback as (...parameters: unknown[]) => void)(...parameters);
       };
+      callbacks++;
       return schedule(typeof callback === "function" ? run : callback, ...rest);
     };
     Object.assign(window, { [name]: watched });
+  }
+  for (const target of [window, document]) {
+    target.addEventListener = (...parameters: Parameters<EventTarget["addEventListener"]>) => {
+      callbacks++;
+      EventTarget.prototype.addEventListener.apply(target, parameters);
+    };
   }
 }

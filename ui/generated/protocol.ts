@@ -43,8 +43,8 @@ export interface Api {
   "conversation.read": { input: ReadConversation; output: MessagePage };
   "conversation.send": { input: SendMessage; output: null };
   "conversation.retry": { input: RetryTurn; output: null };
-  "conversation.stop": { input: StopTurn; output: Array<string> };
-  "conversation.unqueue": { input: Unqueue; output: null };
+  "conversation.stop": { input: StopTurn; output: null };
+  "conversation.unqueue": { input: Unqueue; output: SendMessage | null };
   "conversation.new": { input: NewConversation; output: null };
   "draft.read": { input: ReadDraft; output: Draft };
   "draft.save": { input: SaveDraft; output: null };
@@ -98,7 +98,11 @@ export type Bookmark = { entry: EntryId, bookmarked: boolean, };
 /**
  * What a page needs before the app's own code runs.
  */
-export type Boot = { build: number, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, 
+export type Boot = { build: number, 
+/**
+ * Whether the build has already stood, so that an error in one of its pages is only a diagnostic.
+ */
+proven: boolean, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, 
 /**
  * Whether the origin outlives the page, so that IndexedDB would last.
  */
@@ -278,7 +282,7 @@ export type EntryChanges = { files: Array<FileChange>, omitted: number, };
 
 export type EntryId = number;
 
-export type EntryKind = "start" | "turn" | "outside" | "undo" | "redo" | "restore";
+export type EntryKind = "start" | "turn" | "use" | "outside" | "undo" | "redo" | "restore";
 
 export type ErrorCode = "invalid" | "notFound" | "unauthorized" | "conflict" | "rejected" | "unavailable" | "unsupported" | "cancelled" | "timedOut" | "internal";
 
@@ -319,7 +323,7 @@ export type Frame = {
  */
 script: string, line: number, column: number, };
 
-export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
+export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "settled" } | { "type": "left" } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
 
 export type HistoryEntry = { id: EntryId, kind: EntryKind, title: string, 
 /**
@@ -605,7 +609,7 @@ export type PurgeWorkspace = { id: WorkspaceId, };
 /**
  * What Flect can ask of a page. The code that answers is loaded on first use.
  */
-export type Question = { "type": "outline", node: string | null, onlyActions: boolean, } | { "type": "element", target: string, } | { "type": "act", id: string, value: string | null, key: string | null, } | { "type": "texts" } | { "type": "cover", texts: Array<number>, } | { "type": "draw" } | { "type": "health" } | { "type": "pick" } | { "type": "editText", node: string, } | { "type": "runTests" };
+export type Question = { "type": "outline", node: string | null, onlyActions: boolean, } | { "type": "element", target: string, } | { "type": "act", id: string, value: string | null, key: string | null, } | { "type": "texts" } | { "type": "cover", texts: Array<number>, } | { "type": "draw" } | { "type": "health" } | { "type": "pick" } | { "type": "editText", node: string, } | { "type": "runTests" } | { "type": "leave" };
 
 export type QueuedMessage = { id: number, text: string, };
 
@@ -752,7 +756,7 @@ omitted: number, };
 export type Starter = "tasks" | "notes" | "expenses";
 
 /**
- * Ends the running turn. Queued messages come back, to be put in the composer.
+ * Ends the running turn. Queued messages stay queued, and are not sent.
  */
 export type StopTurn = Record<symbol, never>;
 
@@ -760,7 +764,7 @@ export type TakeScreenshot = { copy?: boolean, };
 
 export type TestReport = { passed: number, skipped: number, failures: Array<PageError>, };
 
-export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "ask", id: number, question: Question, } | { "type": "withdraw", id: number, } | { "type": "ping" } | { "type": "data", writes: Array<DataWrite>, };
+export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "ask", id: number, question: Question, } | { "type": "withdraw", id: number, } | { "type": "ping" } | { "type": "data", writes: Array<DataWrite>, foreign: boolean, };
 
 export type TokenUse = { calls: number, 
 /**
@@ -773,6 +777,9 @@ input: number, cached: number, output: number, };
  */
 export type Undo = { entry?: EntryId, };
 
+/**
+ * Takes a message out of the queue, and returns it if it was still there.
+ */
 export type Unqueue = { id: number, };
 
 /**

@@ -35,11 +35,12 @@ struct Show {
     id: u32,
     revision: RevisionId,
     build: Arc<Build>,
+    probation: parking_lot::Mutex<page::Probation>,
 }
 
 impl Show {
     fn new(revision: RevisionId, build: Arc<Build>) -> Arc<Self> {
-        Arc::new(Self { id: next_id(), revision, build })
+        Arc::new(Self { id: next_id(), revision, build, probation: Default::default() })
     }
 }
 

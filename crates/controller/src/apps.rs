@@ -26,18 +26,35 @@ pub(crate) struct App {
     pub workspace: Arc<Workspace>,
     pub stage: Stage,
     pub chat: Chat,
-    /// The History entry that the running turn's edits join.
-    pub turn_entry: Mutex<Option<EntryId>>,
+    pub turn: Mutex<TurnRecord>,
     follower: AbortHandle,
 }
 
+/// What History has of the latest turn.
+#[derive(Default)]
+pub(crate) struct TurnRecord {
+    /// The entry that its edits join.
+    pub entry: Option<EntryId>,
+    has_kept_data: bool,
+}
+
 impl App {
+    /// Keeps the data as it stood before the turn first acted on it.
+    pub fn begin_use(&self) -> Result<()> {
+        let mut turn = self.turn.lock();
+        if !turn.has_kept_data {
+            self.workspace.record_use()?;
+            turn.has_kept_data = true;
+        }
+        Ok(())
+    }
+
     pub fn edit(&self, caller: Caller, request: &EditFiles) -> Result<RevisionId> {
-        let mut turn_entry = self.turn_entry.lock();
+        let mut turn = self.turn.lock();
         let in_turn = matches!(caller, Caller::Shaper(_));
-        let (revision, entry) = self.workspace.edit(request, turn_entry.filter(|_| in_turn))?;
+        let (revision, entry) = self.workspace.edit(request, turn.entry.filter(|_| in_turn))?;
         if in_turn {
-            *turn_entry = Some(entry);
+            turn.entry = Some(entry);
         }
         Ok(revision)
     }
@@ -151,17 +168,10 @@ impl Apps {
         block_in_place(|| app.chat.start_over(|| self.loader.conversations.start(app.workspace.id)))
     }
 
-    /// Stops the app's turn and makes its state durable. Messages that were still queued join the draft.
+    /// Stops the app's turn and makes its state durable.
     pub async fn close(&self, app: &App) -> Result<()> {
-        let mut unsent = app.chat.stop().await;
-        block_in_place(|| {
-            let flushed = app.workspace.flush();
-            if !unsent.is_empty() {
-                unsent.push(self.catalog.draft(app.workspace.id)?);
-                self.catalog.save_draft(app.workspace.id, unsent.join("\n\n").trim_end())?;
-            }
-            flushed
-        })
+        app.chat.stop().await;
+        block_in_place(|| app.workspace.flush())
     }
 
     pub fn change_catalog(&self, change: impl FnOnce(&Catalog) -> Result<()>) -> Result<()> {
@@ -207,7 +217,7 @@ impl Loader {
         let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain), self.safe_mode.clone());
         let chat = Chat::open(workspace.id, self.conversations.current(workspace.id)?, Arc::clone(hub))?;
         let follower = tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle();
-        let app = Arc::new(App { workspace, stage, chat, turn_entry: Mutex::default(), follower });
+        let app = Arc::new(App { workspace, stage, chat, turn: Mutex::default(), follower });
         self.loaded.lock().insert(app.workspace.id, Arc::downgrade(&app));
         Ok(app)
     }

@@ -10,7 +10,7 @@ use flect_workspace::reading;
 use serde_json::Value;
 use tokio::task::block_in_place;
 
-use crate::{Controller, authority::authorise};
+use crate::{Controller, apps::App, authority::authorise};
 
 /// Encodes the output, and has the compiler check that it is the one that the command declares.
 fn reply<R: Request>(_request: &R, output: R::Output) -> Result<Value> {
@@ -26,6 +26,7 @@ impl Controller {
             Caller::Shell | Caller::Launcher => self.apps.open(),
         };
         let (workspace, stage, chat) = (&app.workspace, &app.stage, &app.chat);
+        self.prepare(caller, &command, &app).await?;
         let canvas = |copy: Option<bool>| stage.canvas(copy == Some(true));
         match &command {
             Command::ReadState(it) => reply(it, self.hub.state()),
@@ -41,7 +42,10 @@ impl Controller {
             Command::RecoverWorkspace(it) => {
                 reply(it, self.apps.change_catalog(|catalog| catalog.set_trashed(it.id, false))?)
             }
-            Command::PurgeWorkspace(it) => reply(it, self.apps.purge(it.id)?),
+            Command::PurgeWorkspace(it) => {
+                self.apps.purge(it.id)?;
+                reply(it, self.desktop.forget_web_data(&self.browser_folder(it.id)))
+            }
             Command::OpenInEditor(it) => reply(it, block_in_place(|| self.desktop.open_in_editor(&workspace.root))?),
             Command::RevealFolder(it) => reply(it, block_in_place(|| self.desktop.open(workspace.root.as_os_str()))?),
             Command::ChooseFolder(it) => {
@@ -91,7 +95,7 @@ impl Controller {
 
             Command::EnterSafeMode(it) => {
                 self.safety.enter();
-                reply(it, self.apps.close(&app).await?)
+                reply(it, chat.stop().await)
             }
             Command::LeaveSafeMode(it) => reply(it, self.safety.leave(stage).await),
             Command::RestoreLastGood(it) => {
@@ -109,7 +113,7 @@ impl Controller {
             Command::SendMessage(it) => reply(it, block_in_place(|| self.send_message(&app, it))?),
             Command::RetryTurn(it) => reply(it, block_in_place(|| self.retry_turn(&app))?),
             Command::StopTurn(it) => reply(it, chat.stop().await),
-            Command::Unqueue(it) => reply(it, chat.unqueue(it.id)),
+            Command::Unqueue(it) => reply(it, block_in_place(|| chat.unqueue(it.id))?),
             Command::NewConversation(it) => reply(it, self.apps.new_conversation(&app).await?),
             Command::ReadDraft(it) => {
                 reply(it, Draft { text: block_in_place(|| self.apps.catalog.draft(it.workspace))? })
@@ -124,6 +128,27 @@ impl Controller {
             Command::ConnectProvider(it) => reply(it, self.models.connect(it).await?),
             Command::DisconnectProvider(it) => reply(it, self.models.disconnect(it.provider).await?),
         }
+    }
+
+    /// What has to happen first, for a whole kind of command.
+    async fn prepare(&self, caller: Caller, command: &Command, app: &App) -> Result<()> {
+        use Command::*;
+        if matches!(caller, Caller::Shaper(_) | Caller::App(_)) {
+            if self.safety.is_on() {
+                return Err(Problem::unavailable("Safe mode is on.", "Wait until the user has left it."));
+            }
+            // The agent works on the app as it is, so that is what must be on show.
+            app.stage.preview(None).await;
+        }
+        match command {
+            CreateWorkspace(_) | OpenWorkspace(_) | OpenFolder(_) | DeleteWorkspace(_) | PreviewEntry(_)
+            | ReloadCanvas(_) => app.stage.let_save().await,
+            InvokeAction(action) if matches!(caller, Caller::App(_)) && action.copy != Some(true) => {
+                block_in_place(|| app.begin_use())?
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn set_rail(&self, change: &SetRail) -> Result<()> {

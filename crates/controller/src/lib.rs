@@ -40,6 +40,8 @@ pub trait Desktop: Send + Sync {
     fn open_in_editor(&self, folder: &Path) -> Result<()>;
     /// Hands a folder or an address to the system's own program for it.
     fn open(&self, target: &std::ffi::OsStr) -> Result<()>;
+    /// Deletes what the web engine keeps for an app anywhere but in `browser_folder` itself.
+    fn forget_web_data(&self, _browser_folder: &Path) {}
     fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>>;
 }
 
@@ -118,6 +120,11 @@ impl Controller {
     /// Where the window's web engine may keep an app's IndexedDB.
     pub fn browser_folder(&self, workspace: WorkspaceId) -> PathBuf {
         self.apps.catalog.browser_folder(workspace)
+    }
+
+    /// Tells the open app that it is about to close, while its canvas can still hear.
+    pub async fn let_save(&self) {
+        self.apps.open().stage.let_save().await;
     }
 
     /// Stops running turns and makes everything durable.

@@ -1,7 +1,7 @@
 //! Which providers are set up, what they offer, and which model the next turn uses.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     sync::Arc,
 };
 
@@ -25,8 +25,8 @@ struct Preferences {
     favorites: Vec<String>,
     /// By provider slug.
     urls: BTreeMap<String, String>,
-    /// The providers with a key in the keyring. It is not asked about others, since asking can prompt the person.
-    keyed: BTreeSet<String>,
+    /// The address that each key in the keyring is for. It is not asked about others, since asking can prompt the person.
+    keyed: BTreeMap<String, String>,
 }
 
 impl Setting for Preferences {
@@ -76,7 +76,15 @@ impl Models {
     /// Where to send the next turn, and the model's name there.
     pub async fn active(&self) -> Result<(Endpoint, String)> {
         let mut known = self.known.subscribe();
-        let known = known.wait_for(|known| known.active().is_ok()).await.or_fail("look for models")?;
+        let has_model = known
+            .wait_for(|known| known.active().is_ok())
+            .await
+            .is_ok_and(|known| matches!(known.active(), Ok(Some(_))));
+        if !has_model {
+            // A server that was down may be up by now.
+            self.list(true).await;
+        }
+        let known = known.borrow();
         let model = known.active().ok().flatten();
         let found = model.and_then(|model| {
             Some((known.providers.get(&model.provider)?.1.clone()?, split_model_id(&model.id)?.1.to_owned()))
@@ -114,7 +122,7 @@ impl Models {
         let given =
             |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
         let (new_key, url) = (given(&request.key), given(&request.url).or_else(|| self.url(provider)));
-        let key = new_key.clone().or_else(|| Some(self.key(provider)?.0));
+        let key = new_key.clone().or_else(|| Some(self.key_for(provider, url.as_deref()?)?.0));
         let lacks =
             |what: &str| Problem::invalid(format!("{} needs {what}.", provider.label), "Enter it, then connect.");
         if key.is_none() && provider.key_need == KeyNeed::Required {
@@ -131,7 +139,7 @@ impl Models {
                 && known.chosen().is_some_and(|(_, chosen, _)| chosen != provider.provider)
         };
         self.prefer(|preferences| {
-            preferences.keyed.extend(source.map(|_| provider.slug.to_owned()));
+            preferences.keyed.extend(source.map(|_| (provider.slug.to_owned(), endpoint.url().to_string())));
             // Connecting a provider is how a person gets past a chosen model that has gone.
             preferences.chosen.take_if(|_| is_stranded);
             if usual.is_some_and(|usual| usual.url() == endpoint.url()) {
@@ -147,7 +155,7 @@ impl Models {
 
     pub async fn disconnect(&self, provider: Provider) -> Result<()> {
         let provider = info(provider);
-        if self.known.borrow().preferences.keyed.contains(provider.slug) {
+        if self.known.borrow().preferences.keyed.contains_key(provider.slug) {
             block_in_place(|| self.secrets.remove(provider.slug)).or_fail("remove the key from the keyring")?;
         }
         self.prefer(|preferences| {
@@ -202,11 +210,23 @@ impl Models {
     }
 
     fn key(&self, provider: &ProviderInfo) -> Option<(String, KeySource)> {
-        let is_stored = self.known.borrow().preferences.keyed.contains(provider.slug);
+        self.key_for(provider, &self.url(provider)?)
+    }
+
+    /// A key goes only to the server that it was given for: a stored one to its own, and a variable's to the usual one.
+    fn key_for(&self, provider: &ProviderInfo, url: &str) -> Option<(String, KeySource)> {
+        let server = |url: &str| {
+            Some(url::Url::parse(&Endpoint::new(provider.provider, url, None).ok()?.url().to_string()).ok()?.origin())
+        };
+        let is_for = |own: Option<String>| own.is_some_and(|own| server(&own) == server(url));
+        let is_stored = is_for(self.known.borrow().preferences.keyed.get(provider.slug).cloned());
         let stored = is_stored.then(|| block_in_place(|| self.secrets.get(provider.slug))).flatten();
-        stored.or_else(|| {
-            Some((provider.key_variables.iter().find_map(|name| self.variable(name))?, KeySource::Environment))
-        })
+        let from_variable = provider
+            .key_variables
+            .iter()
+            .find_map(|name| self.variable(name))
+            .filter(|_| is_for(self.usual_url(provider)));
+        stored.or(from_variable.map(|key| (key, KeySource::Environment)))
     }
 
     fn url(&self, provider: &ProviderInfo) -> Option<String> {
@@ -258,10 +278,14 @@ impl Known {
                 .as_ref()
                 .map(|_| listed.unwrap_or_else(|| Model { id: id.clone(), provider, label: name.into() })));
         }
+        // Nor does one that is set up and failing give way to anything but a model on this computer.
+        let mut only_local = false;
         for provider in [Provider::Custom].into_iter().chain(PROVIDERS.iter().map(|provider| provider.provider)) {
-            if let Some(best) = self.providers.get(&provider).ok_or(StillSearching)?.0.models.first() {
+            let (state, _) = self.providers.get(&provider).ok_or(StillSearching)?;
+            if let Some(best) = state.models.first().filter(|_| !only_local || state.key_need == KeyNeed::None) {
                 return Ok(Some(best.clone()));
             }
+            only_local |= state.problem.is_some();
         }
         Ok(None)
     }

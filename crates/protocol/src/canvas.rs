@@ -81,6 +81,8 @@ records! {
     /// What a page needs before the app's own code runs.
     pub struct Boot {
         pub build: u32,
+        /// Whether the build has already stood, so that an error in one of its pages is only a diagnostic.
+        pub proven: bool,
         pub styles: Vec<(String, String)>,
         pub data: Vec<(String, String)>,
         pub session: Vec<(String, String)>,
@@ -102,14 +104,17 @@ unions! {
         /// Nobody is waiting for the answer any more.
         Withdraw { id: u32 },
         Ping,
-        /// Another canvas, or History, changed the app's data.
-        Data { writes: Vec<DataWrite> },
+        /// `foreign` writes are another tab's. Others take back what a failed build wrote.
+        Data { writes: Vec<DataWrite>, foreign: bool },
     }
 
     pub enum FromCanvas {
         /// The page has received this build and is about to run it.
         Hello { build: u32 },
         Rendered { build: u32 },
+        /// From here on, a crash is no longer the build's fault, and what it wrote stays.
+        Settled,
+        Left,
         /// `intact` says whether the previous build is still standing in the page.
         Failed { build: u32, errors: Vec<PageError>, intact: bool },
         /// The build cannot be applied to the running page.

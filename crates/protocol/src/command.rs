@@ -168,12 +168,13 @@ commands! {
 
     "conversation.read" ReadConversation { pub before: Option<MessageId> } -> MessagePage;
     /// Starts a turn, or queues the message behind the running one. It clears the draft.
-    "conversation.send" SendMessage { pub text: String, pub element: Option<Element>, pub images: Option<Vec<Attachment>> } -> ();
+    "conversation.send" SendMessage { pub text: String, pub element: Option<Box<Element>>, pub images: Option<Vec<Attachment>> } -> ();
     /// Runs the last turn again after a failure.
     "conversation.retry" RetryTurn {} -> ();
-    /// Ends the running turn. Queued messages come back, to be put in the composer.
-    "conversation.stop" StopTurn {} -> Vec<String>;
-    "conversation.unqueue" Unqueue { pub id: u32 } -> ();
+    /// Ends the running turn. Queued messages stay queued, and are not sent.
+    "conversation.stop" StopTurn {} -> ();
+    /// Takes a message out of the queue, and returns it if it was still there.
+    "conversation.unqueue" Unqueue { pub id: u32 } -> Option<SendMessage>;
     "conversation.new" NewConversation {} -> ();
     "draft.read" ReadDraft { pub workspace: WorkspaceId } -> Draft;
     "draft.save" SaveDraft { pub workspace: WorkspaceId, pub text: String } -> ();

@@ -17,6 +17,8 @@ names! {
         Start,
         /// Everything that the agent changed for one message.
         Turn,
+        /// The agent used the app on its real data. No file changed.
+        Use,
         /// Saves made by another program.
         Outside,
         Undo,

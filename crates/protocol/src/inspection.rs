@@ -185,5 +185,7 @@ unions! {
         Pick,
         EditText { node: String },
         RunTests,
+        /// Tells the app that its page is about to close.
+        Leave,
     }
 }

@@ -30,7 +30,7 @@ impl Database {
             ));
         };
         connection
-            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
+            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")
             .or_fail(&action)?;
         let database = Self(Arc::new(Mutex::new(connection)));
         if !pending.is_empty() {

@@ -11,7 +11,8 @@ const SERVICE: &str = "Flect";
 pub struct Secrets {
     /// Keeps the keys of two data folders apart.
     scope: String,
-    known: Mutex<HashMap<String, (String, KeySource)>>,
+    /// A key that could not be read is remembered too, so that the person is asked once.
+    known: Mutex<HashMap<String, Option<(String, KeySource)>>>,
 }
 
 impl Secrets {
@@ -20,18 +21,14 @@ impl Secrets {
     }
 
     pub fn get(&self, name: &str) -> Option<(String, KeySource)> {
-        if let Some(known) = self.known.lock().get(name) {
-            return Some(known.clone());
-        }
-        let found = (self.entry(name).and_then(|entry| entry.get_password()).ok()?, KeySource::Keyring);
-        self.known.lock().insert(name.to_owned(), found.clone());
-        Some(found)
+        let read = || Some((self.entry(name).and_then(|entry| entry.get_password()).ok()?, KeySource::Keyring));
+        self.known.lock().entry(name.to_owned()).or_insert_with(read).clone()
     }
 
     pub fn set(&self, name: &str, secret: &str) -> KeySource {
         let stored = self.entry(name).and_then(|entry| entry.set_password(secret));
         let source = if stored.is_ok() { KeySource::Keyring } else { KeySource::Memory };
-        self.known.lock().insert(name.to_owned(), (secret.to_owned(), source));
+        self.known.lock().insert(name.to_owned(), Some((secret.to_owned(), source)));
         source
     }
 

@@ -81,6 +81,10 @@ impl AppData {
         Self::new(self.snapshot(), None)
     }
 
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.state.lock().entries.get(key).map(ToString::to_string)
+    }
+
     pub fn entries(&self) -> Vec<(String, String)> {
         self.snapshot().into_iter().map(|(key, value)| (key, value.to_string())).collect()
     }

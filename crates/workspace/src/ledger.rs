@@ -13,9 +13,10 @@ use crate::data::Entries;
 /// Saves in an editor that are closer together than this share one entry.
 const SAME_SITTING_MS: i64 = 120_000;
 
-const KINDS: [(EntryKind, &str); 6] = [
+const KINDS: [(EntryKind, &str); 7] = [
     (EntryKind::Start, "start"),
     (EntryKind::Turn, "turn"),
+    (EntryKind::Use, "use"),
     (EntryKind::Outside, "outside"),
     (EntryKind::Undo, "undo"),
     (EntryKind::Redo, "redo"),
@@ -76,7 +77,7 @@ impl Ledger {
                     transaction.execute(update, (entry.0, revision.number.0, now_ms(), &reason.title))?;
                     entry
                 }
-                None => self.begin_entry(transaction, revision, reason)?,
+                None => self.begin_entry(transaction, revision.number, revision.data, reason)?,
             };
             transaction
                 .prepare_cached("INSERT INTO revisions (workspace, number, commit_id, entry, branch, on_disk) VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?
@@ -85,13 +86,19 @@ impl Ledger {
         })
     }
 
+    /// An entry that changes no file.
+    pub fn record_entry(&self, revision: RevisionId, data: &Entries, reason: &Reason) -> Result<EntryId> {
+        self.database.write(|transaction| self.begin_entry(transaction, revision, data, reason))
+    }
+
     fn begin_entry(
         &self,
         transaction: &Transaction,
-        revision: &NewRevision,
+        revision: RevisionId,
+        data: &Entries,
         reason: &Reason,
     ) -> rusqlite::Result<EntryId> {
-        let data = serde_json::Map::from_iter(revision.data.iter().map(|(key, value)| (key.clone(), (**value).into())));
+        let data = serde_json::Map::from_iter(data.iter().map(|(key, value)| (key.clone(), (**value).into())));
         let data = serde_json::Value::from(data).to_string();
         let digest = Oid::hash_object(git2::ObjectType::Blob, data.as_bytes())
             .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
@@ -116,7 +123,7 @@ impl Ledger {
         let kind = KINDS.iter().find(|(kind, _)| *kind == reason.kind).map(|(_, name)| name);
         transaction.execute(
             "INSERT INTO entries (workspace, kind, title, revision, at_ms, target, changed_data) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-            (self.workspace.0, kind, &reason.title, revision.number.0, now_ms(), target, reason.changes_data),
+            (self.workspace.0, kind, &reason.title, revision.0, now_ms(), target, reason.changes_data),
         )?;
         Ok(EntryId(transaction.last_insert_rowid()))
     }
@@ -128,10 +135,10 @@ impl Ledger {
         )
     }
 
-    pub fn mark_good(&self, revision: RevisionId) -> Result<()> {
+    pub fn mark_good(&self, revision: RevisionId, is_good: bool) -> Result<()> {
         self.change(
-            "UPDATE revisions SET good = 1 WHERE workspace = ?1 AND number = ?2 AND NOT good",
-            (self.workspace.0, revision.0),
+            "UPDATE revisions SET good = ?3 WHERE workspace = ?1 AND number = ?2 AND good != ?3",
+            (self.workspace.0, revision.0, is_good),
         )
     }
 

@@ -126,10 +126,10 @@ impl Workspace {
         self.data.flush().and(self.commit_outside_change(&mut self.files.lock()))
     }
 
-    /// Records that a revision has rendered.
-    pub fn mark_good(&self, revision: RevisionId) -> Result<()> {
+    /// Records that a revision has rendered, or that it failed straight after.
+    pub fn mark_good(&self, revision: RevisionId, is_good: bool) -> Result<()> {
         self.commit_outside_change(&mut self.files.lock())?;
-        self.ledger.mark_good(revision)
+        self.ledger.mark_good(revision, is_good)
     }
 
     /// The newest revision below `limit` that has rendered.

@@ -3,6 +3,7 @@
 use std::ptr;
 
 use block2::DynBlock;
+use flect_protocol::limits::{MAX_DIAGNOSTIC_CHARS, shorten};
 use objc2::{
     MainThreadMarker, MainThreadOnly, define_class, msg_send,
     rc::Retained,
@@ -96,7 +97,7 @@ impl Dialogs {
     fn sheet(&self, message: &NSString, can_cancel: bool) -> Retained<NSAlert> {
         let alert = NSAlert::new(self.mtm());
         alert.setMessageText(ns_string!("The app says"));
-        alert.setInformativeText(message);
+        alert.setInformativeText(&NSString::from_str(&shorten(&message.to_string(), MAX_DIAGNOSTIC_CHARS)));
         alert.addButtonWithTitle(ns_string!("OK"));
         if can_cancel {
             alert.addButtonWithTitle(ns_string!("Cancel"));

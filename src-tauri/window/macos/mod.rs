@@ -106,11 +106,8 @@ impl Surface {
             .with_background_throttling(BackgroundThrottlingPolicy::Disabled)
             .with_allow_link_preview(false)
             .with_on_web_content_process_terminate_handler(move || canvas.crashed());
-        // WebKit chooses where a store goes, so the folder only names it.
         if let Some(folder) = folder {
-            builder = builder.with_data_store_identifier(
-                xxhash_rust::xxh3::xxh3_128(folder.as_os_str().as_encoded_bytes()).to_be_bytes(),
-            );
+            builder = builder.with_data_store_identifier(store_id(folder));
         }
         let webview = builder.build_as_child(&self.window)?;
         let native = webview.webview();
@@ -118,12 +115,16 @@ impl Surface {
         // SAFETY: this is the main thread, and `View` keeps the delegate alive as long as the webview.
         unsafe { native.setUIDelegate(Some(ProtocolObject::from_ref(&*dialogs))) };
         let view = View { webview, _dialogs: dialogs };
-        self.place(Some(&view), hidden_at.map(|size| Bounds { x: Bounds::PARKED.x, ..size }));
+        self.place(Some(&view), Some(Bounds { x: Bounds::PARKED.x, ..hidden_at.unwrap_or(Bounds::PARKED) }));
         Ok(view)
     }
 
     /// Out of sight the canvas is parked beyond the window's edge, not hidden, so that its page keeps running.
     pub fn place(&self, view: Option<&View>, bounds: Option<Bounds>) {
+        // The focus must not be left on a canvas that has gone, or that cannot be seen.
+        if view.and(bounds).is_none() {
+            let _ = AsRef::<tauri::Webview>::as_ref(&self.window).set_focus();
+        }
         let Some(View { webview, .. }) = view else { return };
         let Bounds { x, y, width, height } = bounds.unwrap_or(Bounds::PARKED);
         // The shell's page starts below the title bar, where the content view may not.
@@ -136,4 +137,9 @@ impl Surface {
             size: LogicalSize::new(width, height).into(),
         });
     }
+}
+
+/// WebKit chooses where a store goes, so the folder only names it.
+pub fn store_id(folder: &Path) -> [u8; 16] {
+    xxhash_rust::xxh3::xxh3_128(folder.as_os_str().as_encoded_bytes()).to_be_bytes()
 }

@@ -1,6 +1,6 @@
 // The composer's text: one draft for each workspace, saved as it is typed.
 
-import type { SendMessage, WorkspaceId } from "../../generated/protocol";
+import type { AppState, SendMessage, WorkspaceId } from "../../generated/protocol";
 import { send } from "../host/transport";
 import { appState, needsModel, onReconnect, onStateChange } from "./app";
 import { images, imageWork, pickedElement } from "./attachments";
@@ -50,7 +50,10 @@ export function saveDraft() {
 function putBack(workspace: WorkspaceId, texts: string[]) {
   if (texts.length === 0) return;
   if (workspace === owner) return editDraft(paragraphs([...texts, draft.get()]));
-  inOrder(() => send("draft.save", { workspace, text: paragraphs(texts) })).catch(report);
+  inOrder(async () => {
+    const { text } = await send("draft.read", { workspace });
+    await send("draft.save", { workspace, text: paragraphs([...texts, text]) });
+  }).catch(report);
 }
 
 /** Returns false, having asked for one, if there is no model to send to. */
@@ -104,8 +107,21 @@ export function sendPrepared(text: string) {
 }
 
 export function stopTurn() {
-  const workspace = owner;
-  attempt(send("conversation.stop", {}).then((queued) => putBack(workspace, queued)));
+  attempt(send("conversation.stop", {}));
+}
+
+/** With no turn running, whatever is queued was left by a stop or a crash. It goes back into the composer. */
+async function takeBackQueued({ workspace, conversation }: AppState) {
+  if (conversation.working !== null) return;
+  for (const { id } of conversation.queued.toReversed()) {
+    const message = await inOrder(() => send("conversation.unqueue", { id }));
+    if (!message) continue;
+    putBack(workspace.id, [message.text]);
+    if (workspace.id !== owner) return;
+    pickedElement.set(pickedElement.get() ?? message.element ?? null);
+    const attached = (message.images ?? []).map((attachment) => ({ id: Math.random(), name: "Image", attachment }));
+    images.set([...attached, ...images.get()]);
+  }
 }
 
 async function switchDraft(workspace: WorkspaceId) {
@@ -121,6 +137,10 @@ async function switchDraft(workspace: WorkspaceId) {
 onStateChange(
   (state) => state.workspace.id,
   (state) => switchDraft(state.workspace.id).catch(report),
+);
+onStateChange(
+  ({ workspace, conversation }) => `${workspace.id} ${conversation.working === null}`,
+  (state) => takeBackQueued(state).catch(report),
 );
 onReconnect(saveDraft);
 window.addEventListener("pagehide", saveDraft);

@@ -5,6 +5,7 @@ mod pulse;
 mod questions;
 mod serve;
 mod session;
+mod writes;
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,7 +16,7 @@ use http::{HeaderMap, Response, Uri, header};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-pub(crate) use self::{errors::diagnose, questions::Answer};
+pub(crate) use self::{errors::diagnose, questions::Answer, writes::Probation};
 use crate::{Host, Show, next_id};
 
 /// Takes a PNG of a canvas with the host's own means.
@@ -79,7 +80,9 @@ pub(crate) enum Report {
     Failed(Arc<Show>, Vec<Diagnostic>),
     /// The page is stuck or gone, and the canvas has to be replaced.
     Lost,
-    /// Likewise, after it had rendered and through no change of Flect's.
+    /// The data has changed under it, and it has stopped.
+    Outdated,
+    /// A build that had settled hung, died or emptied its page.
     Crashed,
     Focused,
     /// The host never opened it.
@@ -94,7 +97,8 @@ enum Input {
     Linked(u32, mpsc::UnboundedSender<String>),
     Unlinked(u32),
     Message(String),
-    Report(Report),
+    Died,
+    TriedToOpen(String),
     Ask(questions::Asked),
     Withdraw(u32),
     /// A question whose answer does not matter.
@@ -151,12 +155,12 @@ impl Canvas {
 
     /// The page's process has died.
     pub fn crashed(&self) {
-        let _ = self.inputs.send(Input::Report(Report::Crashed));
+        let _ = self.inputs.send(Input::Died);
     }
 
     /// The host stopped the page from leaving for `url`.
     pub fn tried_to_open(&self, url: String) {
-        let _ = self.inputs.send(Input::Report(Report::OpenLink(url)));
+        let _ = self.inputs.send(Input::TriedToOpen(url));
     }
 }
 

@@ -28,10 +28,16 @@ pub(super) fn own_script(path: &str) -> Option<Response<Bytes>> {
     Some(respond("js", flect_embedded::canvas_file(path.strip_prefix("/@flect/")?)?))
 }
 
-pub(super) fn app(build: &Build, boot: &Boot) -> Response<Bytes> {
-    // It shares the first line, since modules are located by line. JavaScript ends lines at these two as well.
-    let boot = serde_json::json!(boot).to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029");
-    respond("js", format!("__flect.boot({boot});{}", build.script()))
+pub(super) fn boot(boot: &Boot) -> Response<Bytes> {
+    respond("js", format!("__flect.boot({});", serde_json::json!(boot)))
+}
+
+pub(super) fn app(build: &Build) -> Response<Bytes> {
+    respond("js", build.script())
+}
+
+pub(super) fn nothing() -> Response<Bytes> {
+    respond("txt", "")
 }
 
 pub(super) fn file(path: &WorkspacePath, file: &File) -> Response<Bytes> {

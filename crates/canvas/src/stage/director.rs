@@ -7,13 +7,14 @@ use std::{
 
 use flect_compiler::{Compiler, HOME_PAGE, Outcome, Toolchain};
 use flect_protocol::{
-    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, Preview, Problem, Result, Tree, is_openable,
+    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, Preview, Problem, Result, RevisionId, Tree, is_openable,
 };
 use flect_workspace::{AppData, Head, Workspace};
+use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::{
     sync::{mpsc, watch},
-    task::{JoinSet, spawn_blocking},
+    task::{JoinHandle, JoinSet, spawn_blocking},
 };
 
 use super::{
@@ -39,6 +40,10 @@ pub(super) struct Director {
     seats: Seats,
     link: Option<String>,
     crashes: Vec<Instant>,
+    /// Nothing is shown until this revision has been built.
+    earliest: RevisionId,
+    /// The latest write of whether a revision is good. Each waits for the one before.
+    marking: Option<JoinHandle<()>>,
 }
 
 struct Previewing {
@@ -57,8 +62,19 @@ impl Director {
     ) -> Self {
         let compiler = Arc::new(Mutex::new(Compiler::new(toolchain)));
         let (live, seats) = (Lineup::default(), Seats::new(cues));
-        let director =
-            Self { workspace, compiler, safe, status, live, preview: None, seats, link: None, crashes: Vec::new() };
+        let director = Self {
+            workspace,
+            compiler,
+            safe,
+            status,
+            live,
+            preview: None,
+            seats,
+            link: None,
+            crashes: Vec::new(),
+            earliest: RevisionId(0),
+            marking: None,
+        };
         director.publish();
         director
     }
@@ -136,7 +152,7 @@ impl Director {
                 self.seats.close(|_| true);
             }
             Cue::DismissLink => self.link = None,
-            Cue::Report(canvas, report) => self.hear(canvas, report),
+            Cue::Report(canvas, report) => self.hear(canvas, report).await,
             Cue::Lend(wanted, reply) => drop(reply.send(self.lend(&wanted))),
             Cue::CloseHidden => self.seats.close_hidden(),
         }
@@ -168,9 +184,9 @@ impl Director {
         })
     }
 
-    fn hear(&mut self, canvas: u32, report: Report) {
+    async fn hear(&mut self, canvas: u32, report: Report) {
         let is_shown = self.seats.heard_from(canvas, !matches!(report, Report::Unopened));
-        if matches!(report, Report::Lost | Report::Crashed) {
+        if matches!(report, Report::Lost | Report::Outdated) {
             self.seats.close(|other| other.id == canvas);
         }
         // What happens in a hidden canvas is for whoever asked, and one that was replaced no longer counts.
@@ -180,13 +196,23 @@ impl Director {
         match report {
             Report::Rendered(show) => {
                 let revision = show.revision;
-                if self.lineup_mut().rendered(show) && self.preview.is_none() {
-                    let workspace = Arc::clone(&self.workspace);
-                    // If this fails the next start falls back one revision further, which is safe.
-                    spawn_blocking(move || workspace.mark_good(revision));
+                if self.lineup_mut().rendered(show) {
+                    self.mark(revision, true);
                 }
             }
-            Report::Failed(show, diagnostics) => self.lineup_mut().failed(show.revision, diagnostics),
+            Report::Failed(show, diagnostics) => {
+                // One that fails before it renders, or long after, may only have met bad data.
+                if self.live.has_rendered(show.revision) && !show.has_settled() {
+                    self.mark(show.revision, false);
+                }
+                self.lineup_mut().failed(show.revision, diagnostics);
+            }
+            Report::Outdated => {
+                // Waits for the restore to finish: the code that goes with the new data must be the first to run on it.
+                let workspace = Arc::clone(&self.workspace);
+                let _ = spawn_blocking(move || workspace.flush()).await;
+                self.earliest = self.workspace.head().revision;
+            }
             Report::Error(show, diagnostic) => self.lineup_mut().error(show.revision, diagnostic),
             Report::Crashed => {
                 self.crashes.retain(|crash| crash.elapsed() < CRASH_SPAN);
@@ -199,6 +225,17 @@ impl Director {
             // The first request stands, so that the app cannot swap the address under the person's click.
             Report::OpenLink(url) if self.link.is_none() && is_openable(&url) => self.link = Some(url),
             Report::OpenLink(_) | Report::Unopened | Report::Lost => {}
+        }
+    }
+
+    fn mark(&mut self, revision: RevisionId, is_good: bool) {
+        if self.preview.is_none() {
+            let (workspace, previous) = (Arc::clone(&self.workspace), self.marking.take());
+            self.marking = Some(tokio::spawn(async move {
+                let _ = OptionFuture::from(previous).await;
+                // If this fails the next start falls back one revision further, which is safe.
+                let _ = spawn_blocking(move || workspace.mark_good(revision, is_good)).await;
+            }));
         }
     }
 
@@ -222,7 +259,7 @@ impl Director {
             None => Backing::Own(self.workspace.id, &self.workspace.data),
         };
         if self.is_showing() {
-            self.seats.direct(&backing, self.lineup().wanted());
+            self.seats.direct(&backing, self.lineup().wanted().filter(|_| self.live.has_built(self.earliest)));
         } else {
             self.seats.close(|canvas| self.is_safe() || !canvas.is_hidden);
         }

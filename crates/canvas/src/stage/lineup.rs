@@ -74,6 +74,14 @@ impl Lineup {
         self.failures.keys().next().copied().filter(|_| stranded)
     }
 
+    pub fn has_built(&self, revision: RevisionId) -> bool {
+        self.newest >= Some(revision)
+    }
+
+    pub fn has_rendered(&self, revision: RevisionId) -> bool {
+        self.rendered == Some(revision)
+    }
+
     pub fn failure_count(&self) -> usize {
         self.failures.len()
     }

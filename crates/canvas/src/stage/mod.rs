@@ -7,11 +7,13 @@ mod seats;
 use std::sync::Arc;
 
 use flect_compiler::Toolchain;
-use flect_protocol::{CanvasState, ErrorCode, Preview, Problem, Result, RevisionId, Verdict};
+use flect_protocol::{CanvasState, ErrorCode, Preview, Problem, Question, Result, RevisionId, Verdict};
 use flect_workspace::{Head, Workspace};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{Canvas, Canvases, Host, Show, page::Report};
+
+const TIME_TO_SAVE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// Why safe mode is on, or `None`. All stages share one, and any of them may turn it on.
 pub type SafeMode = watch::Sender<Option<String>>;
@@ -91,6 +93,13 @@ impl Stage {
     /// The canvas that the person last used or, with `copy`, a hidden one on a copy of its data.
     pub async fn canvas(&self, copy: bool) -> Result<Arc<Canvas>> {
         self.lend(if copy { Wanted::Copy } else { Wanted::Shown }).await
+    }
+
+    /// Call before the canvas is closed, for an app that saves as it leaves.
+    pub async fn let_save(&self) {
+        if let Ok(canvas) = self.canvas(false).await {
+            let _ = canvas.ask(Question::Leave, TIME_TO_SAVE).await;
+        }
     }
 
     pub fn close_hidden(&self) {

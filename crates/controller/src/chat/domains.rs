@@ -50,11 +50,12 @@ pub(super) struct Course {
     /// How many more results the running leg may record before it has to end.
     results_left: Option<usize>,
     handovers: usize,
+    pub ends_in_question: bool,
 }
 
 impl Course {
     pub fn new(conversation: Conversation, domain: Option<Domain>) -> Self {
-        Self { conversation, domain, undecided: Vec::new(), results_left: None, handovers: 0 }
+        Self { conversation, domain, undecided: Vec::new(), results_left: None, handovers: 0, ends_in_question: false }
     }
 
     pub fn current(&self) -> Domain {
@@ -72,8 +73,11 @@ impl Course {
     }
 
     pub fn record(&mut self, item: &Item) -> Result<()> {
+        if let Item::Assistant { text, .. } = item {
+            self.ends_in_question = text.lines().next_back().is_some_and(|line| line.contains(['?', '？']));
+        }
         match item {
-            Item::Assistant { calls, .. } => match (self.domain, calls.iter().find_map(|call| self.needs(call))) {
+            Item::Assistant { calls, .. } => match (self.domain, self.needed_by(calls)) {
                 (None, Some(needed)) => {
                     self.conversation.move_items(&std::mem::take(&mut self.undecided), needed.audience())?;
                     self.domain = Some(needed);
@@ -106,16 +110,16 @@ impl Course {
         self.note(other, "That request has been dealt with. Do not act on it again.")
     }
 
-    fn needs(&self, call: &ToolCall) -> Option<Domain> {
-        match call.name.as_str() {
+    /// Calls that need both stay in the running domain, which refuses the rest.
+    fn needed_by(&self, calls: &[ToolCall]) -> Option<Domain> {
+        let needs = |call: &ToolCall| match call.name.as_str() {
             "inspect_canvas" | "read_diagnostics" => None,
-            "use_app" => match call.arguments["copy"].as_bool() {
-                Some(true) => Some(Domain::Shaper),
-                Some(false) => Some(Domain::App),
-                None => Some(self.domain.unwrap_or(Domain::App)),
-            },
+            "use_app" if call.arguments["id"].as_str().is_none_or(str::is_empty) => None,
+            "use_app" if call.arguments["data"] == "real" => Some(Domain::App),
+            "use_app" if call.arguments["data"] != "copy" => None,
             _ => Some(Domain::Shaper),
-        }
+        };
+        calls.iter().filter_map(needs).min_by_key(|domain| *domain != self.current())
     }
 
     fn hand_over(&mut self, to: Domain) -> Result<()> {

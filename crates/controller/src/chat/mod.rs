@@ -30,10 +30,15 @@ struct Notes {
     seen: Seen,
     /// The domain that the last turn ended in, for trying it again.
     domain: Option<Domain>,
+    /// Whether that turn was left open, by a question or a stop, so that the next message carries it on.
+    is_open_ended: bool,
     last_turn: TokenUse,
     total: TokenUse,
     /// Still set at the next start if Flect was killed during a turn.
     running: bool,
+    /// Messages that are waiting their turn, or that a stop or a kill left unsent.
+    queued: Vec<(u32, SendMessage)>,
+    last_queued: u32,
 }
 
 pub(crate) struct Chat {
@@ -47,8 +52,6 @@ struct Inner {
     notes: Notes,
     is_empty: bool,
     running: Option<Running>,
-    queued: Vec<(u32, SendMessage)>,
-    next_queued: u32,
     /// The reply that is streaming, and its length as the shell counts it. It is stored when it ends.
     reply: Option<(MessageId, String, usize)>,
 }
@@ -63,8 +66,7 @@ impl Chat {
     pub fn open(workspace: WorkspaceId, conversation: Conversation, hub: Arc<Hub>) -> Result<Self> {
         let (notes, is_empty) = (conversation.notes::<Notes>()?, conversation.page(None)?.messages.is_empty());
         let was_killed = notes.running;
-        let inner =
-            Inner { conversation, notes, is_empty, running: None, queued: Vec::new(), next_queued: 1, reply: None };
+        let inner = Inner { conversation, notes, is_empty, running: None, reply: None };
         let chat = Self { workspace, hub, inner: Mutex::new(inner) };
         if was_killed {
             let problem = Problem::new(
@@ -97,23 +99,20 @@ impl Chat {
         Ok(page)
     }
 
-    /// Returns the queued messages once the turn has ended.
-    pub async fn stop(&self) -> Vec<String> {
-        let (queued, ended) = self.change(|inner| {
-            let ended = inner.running.as_ref().map(|running| {
-                running.cancel.cancel();
-                running.ended.clone()
-            });
-            (std::mem::take(&mut inner.queued), ended)
-        });
-        if let Some(ended) = ended {
+    /// Returns once the turn has ended.
+    pub async fn stop(&self) {
+        let running = self.inner.lock().running.as_ref().map(|running| (running.cancel.clone(), running.ended.clone()));
+        if let Some((cancel, ended)) = running {
+            cancel.cancel();
             ended.cancelled().await;
         }
-        queued.into_iter().map(|(_, message)| message.text).collect()
     }
 
-    pub fn unqueue(&self, id: u32) {
-        self.change(|inner| inner.queued.retain(|(queued, _)| *queued != id));
+    pub fn unqueue(&self, id: u32) -> Result<Option<SendMessage>> {
+        self.change(|inner| {
+            let taken = inner.notes.queued.extract_if(.., |(queued, _)| *queued == id).next();
+            inner.save_notes().map(|()| taken.map(|(_, message)| message))
+        })
     }
 
     pub fn start_over(&self, start: impl FnOnce() -> Result<Conversation>) -> Result<()> {
@@ -122,9 +121,11 @@ impl Chat {
                 return Err(busy());
             }
             if !inner.is_empty {
-                (inner.conversation, inner.notes, inner.is_empty) = (start()?, Notes::default(), true);
+                (inner.conversation, inner.is_empty) = (start()?, true);
+                let Notes { queued, last_queued, .. } = std::mem::take(&mut inner.notes);
+                inner.notes = Notes { queued, last_queued, ..Notes::default() };
             }
-            Ok(())
+            inner.save_notes()
         })
     }
 
@@ -132,10 +133,10 @@ impl Chat {
     fn begin_or_queue(&self, message: Option<&SendMessage>) -> Result<Option<CancellationToken>> {
         self.change(|inner| match (&inner.running, message) {
             (None, _) => inner.begin(message, &self.hub).map(Some),
-            (Some(_), Some(message)) if inner.queued.len() < MAX_QUEUED_MESSAGES => {
-                inner.queued.push((inner.next_queued, message.clone()));
-                inner.next_queued += 1;
-                Ok(None)
+            (Some(_), Some(message)) if inner.notes.queued.len() < MAX_QUEUED_MESSAGES => {
+                inner.notes.last_queued += 1;
+                inner.notes.queued.push((inner.notes.last_queued, message.clone()));
+                inner.save_notes().map(|()| None)
             }
             (Some(_), _) => Err(busy()),
         })
@@ -144,10 +145,12 @@ impl Chat {
     /// Lets go of the conversation, or takes it again for the next queued message.
     fn begin_next(&self) -> Option<(SendMessage, CancellationToken)> {
         self.change(|inner| {
-            inner.running.take()?.ended.cancel();
-            let (_, message) = inner.queued.first()?.clone();
+            let Running { cancel, ended, .. } = inner.running.take()?;
+            ended.cancel();
+            let (_, message) = inner.notes.queued.first().filter(|_| !cancel.is_cancelled())?.clone();
             let cancel = inner.begin(Some(&message), &self.hub).ok()?;
-            inner.queued.remove(0);
+            // Saved without it when its turn opens.
+            inner.notes.queued.remove(0);
             Some((message, cancel))
         })
     }
@@ -167,7 +170,7 @@ impl Chat {
                 inner.add(MessageBody::Failure { problem, entry }, &self.hub)?;
             }
             inner.notes.running = false;
-            inner.conversation.save_notes(&inner.notes)
+            inner.save_notes()
         })
     }
 
@@ -212,6 +215,7 @@ impl Inner {
             empty: self.is_empty,
             working: self.running.as_ref().map(|running| running.doing.clone()),
             queued: self
+                .notes
                 .queued
                 .iter()
                 .map(|(id, message)| QueuedMessage { id: *id, text: message.text.clone() })
@@ -221,9 +225,13 @@ impl Inner {
         }
     }
 
+    fn save_notes(&self) -> Result<()> {
+        self.conversation.save_notes(&self.notes)
+    }
+
     fn begin(&mut self, message: Option<&SendMessage>, hub: &Hub) -> Result<CancellationToken> {
         (self.notes.running, self.notes.last_turn) = (true, TokenUse::default());
-        self.conversation.save_notes(&self.notes)?;
+        self.save_notes()?;
         if let Some(SendMessage { text, element, images }) = message {
             let element = element.as_ref().map(|element| element.label.clone());
             let thumbnails = images.iter().flatten().map(|attachment| attachment.thumbnail.clone()).collect();

@@ -11,6 +11,9 @@ pub(super) struct Seen {
     files: BTreeMap<WorkspacePath, Sight>,
     /// Whether it has been given the list of files.
     pub listed: bool,
+    /// Reads whose results the model has yet to be sent. An edit in the same reply was written without them.
+    #[serde(skip)]
+    reads: Vec<(WorkspacePath, File, usize, Option<usize>)>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -33,6 +36,16 @@ impl Seen {
             .map(|(path, _)| path)
     }
 
+    pub fn will_read(&mut self, path: &WorkspacePath, file: &File, from: usize, next: Option<usize>) {
+        self.reads.push((path.clone(), file.clone(), from, next));
+    }
+
+    pub fn take_in_reads(&mut self) {
+        for (path, file, from, next) in std::mem::take(&mut self.reads) {
+            self.read(&path, &file, from, next);
+        }
+    }
+
     pub fn read(&mut self, path: &WorkspacePath, file: &File, from: usize, next: Option<usize>) {
         let unread_from = match self.sight(path, file).map_or(Some(1), |sight| sight.unread_from) {
             Some(unread) if from <= unread => next.map(|next| next.max(unread)),
@@ -47,6 +60,7 @@ impl Seen {
 
     /// Notes the model's own edits. It knows a file whole if it did before, or wrote all of it.
     pub fn wrote(&mut self, edits: &[Edit], before: &Tree, after: &Tree) {
+        self.reads.retain(|(path, ..)| before.get(path) == after.get(path));
         let was_empty = !before.contains_key(flect_compiler::HOME_PAGE);
         for change in flect_protocol::changes(before, after) {
             let own: Vec<_> = edits.iter().filter(|edit| edit.path == *change.path).collect();

@@ -6,6 +6,7 @@ use flect_agent::{Endpoint, Item, Progress, Turn, run_turn};
 use flect_protocol::{
     Attempt, Event, Image, MessageBody, Problem, Result, SendMessage,
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES, MAX_MESSAGE_BYTES},
+    redact,
 };
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
@@ -17,11 +18,21 @@ use super::{
     naming::name_from,
     tools::{self, Toolbox},
 };
-use crate::{Controller, apps::App};
+use crate::{
+    Controller,
+    apps::{App, TurnRecord},
+};
 
 impl Controller {
     pub(crate) fn send_message(self: &Arc<Self>, app: &Arc<App>, message: &SendMessage) -> Result<()> {
         check(message)?;
+        let text = redact(&message.text);
+        if text != message.text {
+            self.announce(Event::Notice {
+                text: "Something that looked like a key or a password was left out of your message.".into(),
+            });
+        }
+        let message = &SendMessage { text: text.into_owned(), ..message.clone() };
         self.take_turns(app, Some(message))?;
         self.apps.change_catalog(|catalog| {
             catalog.save_draft(app.workspace.id, "")?;
@@ -48,7 +59,7 @@ impl Controller {
                 let outcome = tokio::spawn(Arc::clone(&controller).take_turn(Arc::clone(&app), message, cancel)).await;
                 app.stage.close_hidden();
                 next = block_in_place(|| {
-                    let entry = *app.turn_entry.lock();
+                    let entry = app.turn.lock().entry;
                     if let Err(problem) = app.chat.close_turn(outcome.or_fail("finish the turn").flatten().err(), entry)
                     {
                         controller.announce(Event::Notice { text: problem.to_string() });
@@ -66,10 +77,8 @@ impl Controller {
         message: Option<SendMessage>,
         cancel: CancellationToken,
     ) -> Result<()> {
-        // The agent works on the app as it is, so that is what must be on show.
-        app.stage.preview(None).await;
         if let Some(message) = message {
-            *app.turn_entry.lock() = None;
+            *app.turn.lock() = TurnRecord::default();
             block_in_place(|| app.chat.open_turn(&app, message, self.safety.is_on()))?;
         }
         let course = {
@@ -86,10 +95,19 @@ impl Controller {
                 }
             }
         };
-        let outcome = legs.await;
+        let mut safe_mode = self.safety.mode.subscribe();
+        let is_guardian = course.lock().domain == Some(Domain::Guardian);
+        let outcome = tokio::select! {
+            outcome = legs => outcome,
+            _ = async { safe_mode.wait_for(Option::is_some).await.map(drop) }, if !is_guardian => {
+                cancel.cancel();
+                Err(flect_agent::stopped())
+            }
+        };
         let course = course.into_inner();
-        app.chat.inner.lock().notes.domain = course.domain;
-        outcome.and(block_in_place(|| course.finish()))
+        let is_finished = outcome.is_ok() && !course.ends_in_question;
+        app.chat.inner.lock().notes.is_open_ended = !is_finished;
+        outcome.and_then(|()| if is_finished { block_in_place(|| course.finish()) } else { Ok(()) })
     }
 
     async fn run_leg(
@@ -130,17 +148,35 @@ impl Controller {
 impl Chat {
     fn open_turn(&self, app: &App, message: SendMessage, is_safe: bool) -> Result<()> {
         let inner = &mut *self.inner.lock();
-        inner.notes.domain = is_safe.then_some(Domain::Guardian);
-        let (domain, briefing) = match inner.notes.domain {
-            Some(guardian) => (guardian, briefing::failure(app)),
-            None => (Domain::Shaper, briefing::workspace(app, &mut inner.notes.seen, message.element.as_ref())),
+        // "The second one" means something only to the domain that asked which.
+        let carried_on = inner.notes.domain.filter(|domain| *domain == Domain::App && inner.notes.is_open_ended);
+        inner.notes.domain = if is_safe { Some(Domain::Guardian) } else { carried_on };
+        let (domain, briefing) = if is_safe {
+            (Domain::Guardian, briefing::failure(app))
+        } else {
+            (Domain::Shaper, briefing::workspace(app, &mut inner.notes.seen, message.element.as_deref()))
         };
         if !briefing.is_empty() {
             inner.conversation.add_item(Some(domain.audience()), &Item::note(briefing))?;
         }
-        let text = briefing::pointed_at(message.element.as_ref()) + message.text.trim();
+        let text = briefing::pointed_at(message.element.as_deref()) + message.text.trim();
         let images = message.images.into_iter().flatten().map(|attachment| attachment.image).collect();
-        inner.conversation.add_item(inner.notes.domain.map(Domain::audience), &Item::User { text, images }).map(drop)
+        inner.conversation.add_item(is_safe.then(|| domain.audience()), &Item::User { text, images })?;
+        inner.save_notes()
+    }
+
+    fn record(&self, item: &Item, course: &mut Course) -> Result<()> {
+        let mut inner = self.inner.lock();
+        inner.end_reply()?;
+        if let Item::Assistant { .. } = item {
+            inner.notes.seen.take_in_reads();
+        }
+        course.record(item)?;
+        if std::mem::replace(&mut inner.notes.domain, course.domain) == course.domain {
+            Ok(())
+        } else {
+            inner.save_notes()
+        }
     }
 
     fn follow(&self, progress: Progress, course: &Mutex<Course>) -> Result<()> {
@@ -156,10 +192,7 @@ impl Chat {
             }),
             Progress::Record(item) => {
                 self.set_doing(THINKING);
-                return block_in_place(|| {
-                    self.inner.lock().end_reply()?;
-                    course.lock().record(&item)
-                });
+                return block_in_place(|| self.record(&item, &mut course.lock()));
             }
         }
         Ok(())

@@ -59,6 +59,16 @@ impl Workspace {
         self.go_back(files, &head, tree, reason, data)
     }
 
+    /// Keeps the data as it is now, ahead of the agent using the app. Reverting the entry brings it back.
+    /// Undo passes such an entry by, since it would also take back all that the person has entered since.
+    pub fn record_use(&self) -> Result<()> {
+        let head = self.catch_up(&mut self.files.lock(), [])?;
+        let reason = Reason { changes_data: true, ..Reason::new(EntryKind::Use, "Used the app for you") };
+        self.ledger.record_entry(head.revision, &self.data.snapshot(), &reason)?;
+        self.announce(None);
+        Ok(())
+    }
+
     /// Brings back the newest earlier revision that rendered, even if it lies in the middle of an entry.
     pub fn restore_last_good(&self) -> Result<RevisionId> {
         let files = &mut self.files.lock();

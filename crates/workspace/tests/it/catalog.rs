@@ -98,7 +98,7 @@ fn a_starter_never_replaces_files() {
 fn reopening_brings_everything_back_and_adds_no_revision() {
     let app = App::with(&[("a.txt", "1")]);
     app.turn("Two", &[write("a.txt", "2")]);
-    app.mark_good(RevisionId(2)).unwrap();
+    app.mark_good(RevisionId(2), true).unwrap();
     app.turn("Three", &[write("a.txt", "3")]);
     app.home.catalog.save_draft(app.id, "half a thought").unwrap();
     let app = app.close().open();

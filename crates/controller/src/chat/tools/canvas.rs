@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Outcome, Toolbox};
-use crate::chat::domains::Domain;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,8 +27,16 @@ pub(super) struct Use {
     value: Option<String>,
     /// A key to press afterwards, such as Enter, Escape, ArrowDown or Control+k.
     key: Option<String>,
-    /// True to try the app on a hidden copy of the data, whose nodes have ids of their own. False to act for the user, on their real data.
-    copy: Option<bool>,
+    /// `copy` to try something or reproduce a fault, on a hidden copy whose nodes have ids of their own.
+    /// `real` only for an action that the user asked you to do for them.
+    data: Data,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Data {
+    Copy,
+    Real,
 }
 
 /// What the model has last looked at.
@@ -59,8 +66,8 @@ impl Toolbox<'_> {
         Ok(Outcome::new(label, json!(snapshot)))
     }
 
-    pub(super) async fn use_app(&self, Use { id, value, key, copy }: Use) -> Result<Outcome> {
-        let on_copy = copy.unwrap_or_else(|| self.course.lock().current() == Domain::Shaper);
+    pub(super) async fn use_app(&self, Use { id, value, key, data }: Use) -> Result<Outcome> {
+        let on_copy = data == Data::Copy;
         let (copy, label) =
             (Some(on_copy), if on_copy { "Tried the app on a copy of your data" } else { "Used the app" });
         self.gaze.lock().on_copy = on_copy;

@@ -18,7 +18,7 @@ impl Toolbox<'_> {
         let head = self.app.workspace.head();
         let read = self.ask(request.clone()).await?;
         if let Some(file) = head.tree.get(&read.path).filter(|_| head.revision == read.revision) {
-            self.with_seen(|seen| seen.read(&read.path, file, request.from.unwrap_or(1), read.next));
+            self.with_seen(|seen| seen.will_read(&read.path, file, request.from.unwrap_or(1), read.next));
         }
         // As plain text: a model that reads escaped source tends to write it back escaped.
         let text =
