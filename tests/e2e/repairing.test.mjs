@@ -24,7 +24,7 @@ export default function App() {
   return (
     <main>
       <input aria-label="Note" />
-      <button onClick={() => explode()}>Throw</button>
+      <button onClick={() => { explode(); }}>Throw</button>
       <button onClick={() => Promise.reject(new Error("Refused"))}>Reject</button>
       <button onClick={() => console.warn("Careful with %s", "that")}>Warn</button>
       <button onClick={() => fetch("/nothing.json")}>Fetch</button>
@@ -360,7 +360,7 @@ test("a request that needs both domains hands over, and no tool result crosses",
   const shown = await flect.ask("Add my record and rename the app");
   assert.deepEqual(
     shown.map(({ label, text }) => label ?? text),
-    ["Looked at the app", "Used the app", "Renamed it", "Both done."],
+    ["Looked at the app", "Filled in “Note”", "Renamed it", "Both done."],
   );
   await flect.canvasShows(/IDEAS[\s\S]*PRIVATE-RECORD/);
   const [, , asApp, asShaper] = requests;

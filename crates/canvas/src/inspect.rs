@@ -191,7 +191,6 @@ fn json_bytes(value: &impl serde::Serialize) -> usize {
 }
 
 fn complete(show: &Show, mut element: Element) -> Result<Element> {
-    tidy(&mut element.node);
     if json_bytes(&element) > MAX_SNAPSHOT_BYTES {
         return Err(Problem::rejected("The page's account of that element is too large.", "Use a snapshot instead."));
     }

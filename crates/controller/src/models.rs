@@ -215,9 +215,8 @@ impl Models {
 
     /// A key goes only to the server that it was given for: a stored one to its own, and a variable's to the usual one.
     fn key_for(&self, provider: &ProviderInfo, url: &str) -> Option<(String, KeySource)> {
-        let server = |url: &str| {
-            Some(url::Url::parse(&Endpoint::new(provider.provider, url, None).ok()?.url().to_string()).ok()?.origin())
-        };
+        let server =
+            |url: &str| Some(url::Url::parse(Endpoint::new(provider.provider, url, None).ok()?.url()).ok()?.origin());
         let is_for = |own: Option<String>| own.is_some_and(|own| server(&own) == server(url));
         let is_stored = is_for(self.known.borrow().preferences.keyed.get(provider.slug).cloned());
         let stored = is_stored.then(|| block_in_place(|| self.secrets.get(provider.slug))).flatten();

@@ -7,7 +7,7 @@ use crate::{
     limits::{MAX_PATH_BYTES, MAX_PATH_DEPTH, shorten},
 };
 
-/// Relative, separated by `/`, and with no part that is empty, `.`, `..` or `.git`.
+/// Relative to the workspace, separated by `/`, and with no part that is empty, `.`, `..` or `.git`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, ts_rs::TS, schemars::JsonSchema)]
 pub struct WorkspacePath(Arc<str>);
 

@@ -10,7 +10,20 @@ function matters(node: Node) {
   return node.getBoundingClientRect().top < innerHeight && (bottom >= 0 || height === 0 || holder.localName === "html");
 }
 
+/** A copied menu forgets its choice, and setting the real one's attribute could change it. */
+const CHOSEN = "data-flect-chosen";
+
 async function draw() {
+  const chosen = [...document.querySelectorAll("option:checked")];
+  for (const option of chosen) option.setAttribute(CHOSEN, "");
+  try {
+    return await paint();
+  } finally {
+    for (const option of chosen) option.removeAttribute(CHOSEN);
+  }
+}
+
+async function paint() {
   const root = document.documentElement;
   const painted = [root, document.body].map((element) => getComputedStyle(element).backgroundColor);
   const url = await domToPng(root, {
@@ -20,6 +33,9 @@ async function draw() {
     // A margin scrolls the page and leaves what is fixed where it is.
     style: { marginTop: `${-scrollY}px`, marginLeft: `${-scrollX}px`, overflow: "visible" },
     filter: matters,
+    onCloneEachNode(copy) {
+      if (copy instanceof HTMLOptionElement) copy.toggleAttribute("selected", copy.hasAttribute(CHOSEN));
+    },
     features: { restoreScrollPosition: scrollY === 0 },
     timeout: 3000,
   });

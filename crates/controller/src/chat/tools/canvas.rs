@@ -1,6 +1,10 @@
 //! The tools that see and use the running app.
 
-use flect_protocol::{InvokeAction, ListActions, Node, ReadElement, ReadSnapshot, Result, RevisionId, TakeScreenshot};
+use std::collections::HashMap;
+
+use flect_protocol::{
+    InvokeAction, ListActions, Node, ReadElement, ReadSnapshot, Result, RevisionId, TakeScreenshot, limits::shorten,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -44,8 +48,8 @@ enum Data {
 pub(super) struct Gaze {
     /// Once it has used the copy, that is the page that it means.
     on_copy: bool,
-    /// The revision in which it saw each id.
-    seen: std::collections::HashMap<String, RevisionId>,
+    /// The revision in which it saw each id, and the node's name there.
+    seen: HashMap<String, (RevisionId, Option<String>)>,
 }
 
 impl Toolbox<'_> {
@@ -68,16 +72,23 @@ impl Toolbox<'_> {
 
     pub(super) async fn use_app(&self, Use { id, value, key, data }: Use) -> Result<Outcome> {
         let on_copy = data == Data::Copy;
-        let (copy, label) =
-            (Some(on_copy), if on_copy { "Tried the app on a copy of your data" } else { "Used the app" });
+        let copy = Some(on_copy);
         self.gaze.lock().on_copy = on_copy;
         let Some(id) = given(id) else {
             let listed = self.ask(ListActions { copy }).await?;
             self.saw(listed.revision, &listed.actions);
             return Ok(Outcome::new("Looked at the app", json!(listed)));
         };
-        let revision = self.gaze.lock().seen.get(&id).copied();
-        let result = self.ask(InvokeAction { id, value, key: given(key), revision, copy }).await?;
+        let (revision, name) = self
+            .gaze
+            .lock()
+            .seen
+            .get(&id)
+            .cloned()
+            .map_or((None, Some(id.clone())), |(revision, name)| (Some(revision), name));
+        let action = InvokeAction { id, value, key: given(key), revision, copy };
+        let label = describe(&action, name);
+        let result = self.ask(action).await?;
         self.saw(result.revision, result.page.as_ref().map_or(&[], |page| &page.nodes));
         let mut text = json!(result);
         text["diagnostics"] = self.explained(&result.diagnostics);
@@ -85,7 +96,17 @@ impl Toolbox<'_> {
     }
 
     fn saw(&self, revision: RevisionId, nodes: &[Node]) {
-        self.gaze.lock().seen.extend(nodes.iter().map(|node| (node.id.clone(), revision)));
+        self.gaze.lock().seen.extend(nodes.iter().map(|node| (node.id.clone(), (revision, node.name.clone()))));
+    }
+}
+
+fn describe(action: &InvokeAction, name: Option<String>) -> String {
+    let control = name.map_or_else(|| "a control".to_owned(), |name| format!("“{}”", shorten(&name, 40)));
+    match action {
+        InvokeAction { copy: Some(true), .. } => format!("Tried {control} on a copy"),
+        InvokeAction { value: Some(_), .. } => format!("Filled in {control}"),
+        InvokeAction { key: Some(_), .. } => format!("Pressed a key in {control}"),
+        _ => format!("Clicked {control}"),
     }
 }
 
