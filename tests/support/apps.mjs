@@ -75,3 +75,31 @@ export default function App() {
 `;
 
 export const edit = (summary, ...edits) => ({ call: "edit_files", args: { summary, edits } });
+
+/** Has a button for each way in which an app can go wrong. */
+export const FAULTY = `function explode() {
+  throw new Error("Bad token ${["ghp", "0123456789abcdefghijklmnopqrstuvwxyz"].join("_")}");
+}
+import { useState } from "react";
+export default function App() {
+  const [crashed, crash] = useState(false);
+  if (crashed) null.length;
+  return (
+    <main>
+      <input aria-label="Note" />
+      <button onClick={() => { explode(); }}>Throw</button>
+      <button onClick={() => Promise.reject(new Error("Refused"))}>Reject</button>
+      <button onClick={() => console.warn("Careful with %s", "that")}>Warn</button>
+      <button onClick={() => fetch("/nothing.json")}>Fetch</button>
+      <button onClick={() => crash(true)}>Crash</button>
+      <button onClick={() => { while (true); }}>Loop</button>
+      <button onClick={() => setTimeout(() => { while (true); }, 1500)}>Loop later</button>
+    </main>
+  );
+}
+`;
+
+export const call = (name, args = {}) => ({ call: name, args });
+export const check = (name) => call("run_check", { check: name });
+export const places = ({ diagnostics }) =>
+  diagnostics.map(({ kind, severity, path, line }) => `${severity} ${kind} ${path}:${line}`);

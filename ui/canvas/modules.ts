@@ -1,8 +1,8 @@
 // The registry of the app's modules. A hot update replaces some of them, and can be taken back.
 import { createSignature, isRefreshable, register, registerExports, replaces } from "./react";
-import { noteJsxSources } from "./sources";
 import { noteModule } from "./stack";
 import { importStyle, isStyle } from "./styles";
+import { loadTuned } from "./tuning";
 
 type Exports = Record<string, unknown>;
 type Links = [specifier: string, id: string][];
@@ -62,8 +62,12 @@ function requirePackage(id: string) {
     const { body, links } = definitionOf(id);
     module = { exports: {} };
     packages.set(id, module);
-    body(module, module.exports, (specifier: string) => requirePackage(links.get(specifier) ?? specifier).exports);
-    if (id === "npm:react/jsx-dev-runtime") noteJsxSources(module.exports);
+    const loading = module;
+    const require = (specifier: string) => requirePackage(links.get(specifier) ?? specifier).exports;
+    loadTuned(id, () => {
+      body(loading, loading.exports, require);
+      return loading.exports;
+    });
   }
   return module;
 }

@@ -190,7 +190,7 @@ fn json_bytes(value: &impl serde::Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
-fn complete(show: &Show, mut element: Element) -> Result<Element> {
+fn complete(show: &Show, element: Element) -> Result<Element> {
     if json_bytes(&element) > MAX_SNAPSHOT_BYTES {
         return Err(Problem::rejected("The page's account of that element is too large.", "Use a snapshot instead."));
     }

@@ -23,7 +23,7 @@ pub const MAX_READ_BYTES: usize = 48 * KIB;
 pub const MAX_SEARCH_MATCHES: usize = 100;
 pub const MAX_MATCH_CHARS: usize = 240;
 pub const MAX_PATCH_BYTES: usize = 64 * KIB;
-pub const MAX_INSTRUCTION_BYTES: usize = 32 * KIB;
+pub const MAX_INSTRUCTION_CHARS: usize = 32_768;
 
 pub const MAX_SNAPSHOT_BYTES: usize = 16_000;
 pub const MAX_IMAGES: usize = 4;

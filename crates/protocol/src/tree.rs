@@ -17,9 +17,9 @@ pub struct File {
 }
 
 impl File {
-    /// The file as text, without a byte-order mark.
+    /// The file as text: UTF-8, unless a byte-order mark says otherwise.
     pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self.bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.bytes))
+        encoding_rs::UTF_8.decode(&self.bytes).0
     }
 }
 

@@ -16,15 +16,22 @@ pub fn scaffold() -> Result<Tree> {
 }
 
 pub(crate) fn starter(starter: Starter) -> Result<(&'static str, Tree)> {
-    let (folder, name) = match starter {
-        Starter::Tasks => ("tasks", "Tasks"),
-        Starter::Notes => ("notes", "Notes"),
-        Starter::Expenses => ("expenses", "Expenses"),
+    let (folder, name, hue) = match starter {
+        Starter::Tasks => ("tasks", "Tasks", 225),
+        Starter::Notes => ("notes", "Notes", 75),
+        Starter::Expenses => ("expenses", "Expenses", 160),
     };
     let mut tree = scaffold()?;
-    lay_over(&mut tree, folder, TEMPLATES.entries())?;
-    if let Some(page) = tree.get_mut("index.html") {
-        *page = file(page.text().replace("<title>App<", &format!("<title>{name}<")).into());
+    for layer in ["shared", folder] {
+        lay_over(&mut tree, layer, TEMPLATES.entries())?;
+    }
+    for (path, from, to) in [
+        ("index.html", "<title>App<", format!("<title>{name}<")),
+        ("src/index.css", "--hue: 225", format!("--hue: {hue}")),
+    ] {
+        if let Some(own) = tree.get_mut(path) {
+            *own = file(own.text().replace(from, &to).into());
+        }
     }
     Ok((name, tree))
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use flect_agent::{APP_PROMPT, GUARDIAN_PROMPT, SHAPER_PROMPT};
 use flect_protocol::{
     Diagnostic, Element, File, Tree, WorkspacePath,
-    limits::{MAX_INSTRUCTION_BYTES, MAX_MATCH_CHARS, shorten},
+    limits::{MAX_INSTRUCTION_CHARS, MAX_MATCH_CHARS, shorten},
     redact,
 };
 use flect_workspace::{Head, reading, scaffold};
@@ -26,7 +26,7 @@ pub(super) fn instructions(domain: Domain, tree: &Tree) -> String {
         Domain::Shaper => {}
     }
     let Some(file) = tree.get("AGENTS.md") else { return SHAPER_PROMPT.to_owned() };
-    let own = shorten(&redact(&file.text()), MAX_INSTRUCTION_BYTES);
+    let own = shorten(&redact(&file.text()), MAX_INSTRUCTION_CHARS);
     format!(
         "{SHAPER_PROMPT}\n# This app's own instructions\nFrom its AGENTS.md. Where they differ from the advice above, follow these.\n\n{own}"
     )
