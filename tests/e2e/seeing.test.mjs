@@ -120,9 +120,11 @@ export default function App() {
     };
     const top = await snapshot();
     const fold = top.nodes.find(({ role }) => role === "folded");
-    assert.deepEqual([named(top, "Open 11").role, fold.name], ["button", "9988 more listitem"]);
+    const listed = top.nodes.filter(({ role }) => role === "listitem").length;
+    assert(listed > 20, "All the rows in view are listed.");
+    assert.equal(fold.name, `${10_000 - listed} more listitem`);
     assert.equal(top.omitted + top.nodes.filter(({ name }) => name?.startsWith("Long")).length, 900);
-    assert(named(await snapshot({ node: fold.id }), "Open 12"));
+    assert(named(await snapshot({ node: fold.id }), `Open ${listed}`));
 
     const middle = await flect.send("canvas.element", { target: "li:nth-child(5001) button" });
     const { page } = await flect.send("action.invoke", { id: middle.node.id });
@@ -312,3 +314,72 @@ if (HOSTS.includes("window")) {
     assert.equal((await flect.send("canvas.screenshot")).image.mediaType, "image/png");
   });
 }
+
+const AWKWARD = `import { useEffect, useState } from "react";
+export default function App() {
+  const [said, say] = useState("Nothing");
+  const [asking, ask] = useState(false);
+  useEffect(() => {
+    let since;
+    onkeydown = () => { since = performance.now(); };
+    onkeyup = ({ key }) => key === "ArrowRight" && say("Held " + (performance.now() - since > 16));
+  }, []);
+  return (
+    <main>
+      <p role="status">{said}</p>
+      <p>You have <b>3</b> of <b>9</b> left</p>
+      <details><summary>More</summary>Unopened</details>
+      <div style={{ height: 40, overflow: "auto" }}><h2 style={{ marginTop: 90 }}>Clipped</h2></div>
+      <input aria-label="Title" onBlur={({ target }) => say("Saved " + target.value)} onKeyDown={({ key, target }) => key === "Enter" && target.blur()} />
+      <form><input type="date" required aria-label="Due" /><button>day1</button></form>
+      <button onClick={() => ask(true)}>Ask</button>
+      {asking && <div role="dialog" aria-modal>Sure?</div>}
+      <div style={{ position: "relative" }}><i style={{ position: "absolute", inset: 0, background: "black" }} /><b style={{ position: "relative", color: "white" }}>Pill</b></div>
+      <p style={{ opacity: 0.2 }}>Ghost</p>
+    </main>
+  );
+}
+`;
+
+inBothHosts("what the agent sees and does is what a person would", async (context, host) => {
+  const flect = await openFlect(context, host, { files: reactApp(AWKWARD) });
+  const [page, blurred, held, misdated, unsent, , covered] = await flect.callTools(
+    "Try it",
+    inspect(),
+    use({ id: "Title", value: "New", key: "Enter" }),
+    use({ key: "ArrowRight" }),
+    use({ id: "Due", value: "1/5/2027" }),
+    use({ id: "day1" }),
+    use({ id: "Ask" }),
+    use({ id: "Title", value: "Behind" }),
+  );
+  assert(named(page, "You have 3 of 9 left") && !named(page, "3") && !named(page, "Unopened"));
+  assert.deepEqual([named(page, "Clipped").states, named(page, "Due").states], ["offscreen", "required type=date"]);
+  assert(named(blurred.page, "Saved New") && named(held.page, "Held true"));
+  assert.deepEqual([misdated.help, covered.error.code], ["Write it like 2030-12-31.", "rejected"]);
+  assert.match(unsent.dialogs[0], /^The form was not sent\. Due: /);
+  const { diagnostics } = await flect.send("check.run", { check: "health" });
+  assert.deepEqual(
+    diagnostics.map(({ line }) => line),
+    [21],
+  );
+});
+
+inBothHosts("a screenshot shows a scrolled page and a scrolled list where they are", async (context, host) => {
+  const block = (color, style) => `<div style="height: 300px; background: rgb(${color}); ${style}"></div>`;
+  const page = `<!doctype html><body style="margin: 0">${block("255, 0, 0", "height: 2000px")}
+<div id="list" style="height: 300px; overflow: auto">${block("0, 0, 255")}${block("0, 200, 100")}</div><p style="height: 2000px">End</p>
+${block("250, 200, 0", "position: fixed; bottom: 0; width: 300px")}<script>list.scrollTop = 300; scrollTo(0, 2000);</script>`;
+  const flect = await openFlect(context, host, { files: { "index.html": page } });
+  const png = Buffer.from((await flect.send("canvas.screenshot")).image.base64, "base64");
+  const colors = [
+    [255, 0, 0],
+    [0, 0, 255],
+    [0, 200, 100],
+    [250, 200, 0],
+  ];
+  assert.deepEqual(
+    colors.map((color) => shareOf(png, color) > 0.05),
+    [false, false, true, true],
+  );
+});

@@ -1,9 +1,9 @@
 // Apps as people really write them, through hot updates, reloads and leaving.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { notesApp, reactApp, TITLE } from "../support/apps.mjs";
+import { edit, notesApp, reactApp, TITLE } from "../support/apps.mjs";
 import { openTab } from "../support/chromium.mjs";
-import { Driver, inBothHosts, openFlect } from "../support/flect.mjs";
+import { Driver, HOSTS, inBothHosts, openFlect } from "../support/flect.mjs";
 import { eventually } from "../support/waiting.mjs";
 
 /** Saves from an effect, and never listens for `storage`. */
@@ -150,3 +150,75 @@ test("a question at load is no hang, and a loop of dialogs or of reloads is ende
     await flect.canvasShows(/Good/);
   }
 });
+
+const STORE = `import { Component, createContext, useContext, useState } from "react";
+const Context = createContext(null);
+export const useWord = () => useContext(Context);
+export function Provider({ children }) {
+  const [minutes] = useState(25);
+  return <Context value={"one " + minutes}>{children}</Context>;
+}
+export class Boundary extends Component {
+  state = {};
+  static getDerivedStateFromError = () => ({ failed: true });
+  render() { return this.state.failed ? <p>Something went wrong</p> : this.props.children; }
+}
+`;
+
+const WITH_STORE = `import { Boundary, Provider, useWord } from "./store";
+import "./keys";
+function Widget() { return <p>Widget</p>; }
+function Home() { return <main><h1>{useWord()}</h1><input aria-label="Note" /><Boundary><Widget /></Boundary></main>; }
+export default function App() { return <Boundary><Provider><Home /></Provider></Boundary>; }
+`;
+
+inBothHosts(
+  "contexts keep their state, a fallback for the whole app is broken, and no listener runs twice",
+  async (context, host) => {
+    const keys =
+      'addEventListener("keyup", ({ key }) => key === "Enter" && document.querySelector("h1").append(" heard"));';
+    const flect = await openFlect(context, host, {
+      files: reactApp(WITH_STORE, { "src/store.tsx": STORE, "src/keys.ts": keys }),
+    });
+    await flect.typeInCanvas("Note", "typed");
+    const field = await flect.node("Note");
+    const whole = await flect.edit(reword("{useWord()}", "{useWord().a.b}"));
+    assert.deepEqual([whole.status, whole.diagnostics[0].line], ["broken", 4]);
+    assert.equal((await flect.edit(reword(".a.b", ""))).status, "live");
+    const part = await flect.edit(reword("<p>Widget</p>", "null.length"));
+    assert.deepEqual([part.status, part.diagnostics[0].kind], ["live", "console"]);
+    assert.deepEqual(await flect.node("Note"), field);
+
+    const unbounded = WITH_STORE.replaceAll(/<\/?Boundary>/g, "");
+    await flect.edit([{ path: "src/App.tsx", content: unbounded }]);
+    const { id } = await flect.node("Note");
+    await flect.edit([{ path: "src/store.tsx", old: '"one "', new: '"two "' }]);
+    await flect.canvasShows(/two 25/);
+    assert.equal((await flect.node("Note")).id, id);
+
+    const longer = edit("Made it longer", { path: "src/store.tsx", old: "25", new: "50" });
+    const [restarted] = await flect.callTools("Make it 50", { ...longer, args: { ...longer.args, restart: true } });
+    assert.equal(restarted.status, "live");
+    await flect.canvasShows(/two 50/);
+
+    await flect.edit([{ path: "src/keys.ts", old: "heard", new: "once" }]);
+    await flect.clickInCanvas("Note");
+    await flect.host.press("Enter");
+    await flect.canvasShows(/two 50 once$/m);
+  },
+);
+
+if (HOSTS.includes("window")) {
+  test("an edit does not wait for a dialog that the person has left open", async (context) => {
+    const flect = await openFlect(context, "window", {
+      files: reactApp(COUNTER.replace("setCount(count + 1)", "confirm('Sure?')")),
+    });
+    await flect.clickInCanvas("More");
+    await eventually(async () =>
+      assert.match(await flect.host.display.xdotool("getactivewindow", "getwindowname"), /app says/),
+    );
+    assert.equal((await flect.edit(reword("First", "Second"))).status, "built");
+    await flect.host.press("Escape");
+    await flect.canvasShows(/Second 0/);
+  });
+}

@@ -1,5 +1,6 @@
 // The registry of the app's modules. A hot update replaces some of them, and can be taken back.
 import { createSignature, isRefreshable, register, registerExports, replaces } from "./react";
+import { currentRun, type Run, setRun } from "./running";
 import { noteModule } from "./stack";
 import { importStyle, isStyle } from "./styles";
 import { loadTuned } from "./tuning";
@@ -17,6 +18,7 @@ interface Definition {
 interface Instance {
   exports: Exports;
   evaluated: Promise<unknown>;
+  run: Run;
   isDone: boolean;
   /** Whether it has an `export *`, and so a list of names that an edit elsewhere can outdate. */
   isBarrel?: boolean;
@@ -97,7 +99,8 @@ function load(id: string, waiter?: Instance): Exports | Promise<Exports> {
 function evaluate(id: string, waiter?: Instance) {
   const { body, links } = definitionOf(id);
   const exports: Exports = Object.create(null, { [Symbol.toStringTag]: { value: "Module" } });
-  const instance: Instance = { exports, evaluated: Promise.resolve(), isDone: false };
+  const run = { id, hasCallbacks: false, contexts: 0 };
+  const instance: Instance = { exports, run, evaluated: Promise.resolve(), isDone: false };
   instances.set(id, instance);
   if (waiter) waiter.awaits = instance;
 
@@ -110,11 +113,16 @@ function evaluate(id: string, waiter?: Instance) {
   };
   const importStatic = (specifier: string, wanted?: { importedNames: string[] }) => {
     const target = follow(specifier, !wanted);
+    setRun(null);
     const loaded = load(target, instance);
     // The compiler has checked all but CommonJS, whose exports only running it can tell.
     const missing = packages.has(target) && wanted?.importedNames.find((name) => !(name in loaded));
     if (missing) throw new SyntaxError(`${specifier} has no export ${missing}.`);
-    return loaded;
+    const resume = (imported: Exports) => {
+      setRun(run);
+      return imported;
+    };
+    return loaded instanceof Promise ? loaded.then(resume) : resume(loaded);
   };
   const importDynamic = async (specifier: string) => load(follow(specifier, true));
   const exportAll = (source: Exports) => {
@@ -126,12 +134,15 @@ function evaluate(id: string, waiter?: Instance) {
   const meta = { url: `${location.origin}/${id}`, env: ENVIRONMENT };
   const registerLocal = (type: unknown, name: string) => register(type, `${id} ${name}`);
 
+  setRun(run);
   const running = body(exports, importStatic, importDynamic, exportAll, meta, registerLocal, createSignature);
-  instance.evaluated = Promise.resolve(running).then(() => {
-    instance.isDone = true;
-    instance.awaits = undefined;
-    registerExports(id, exports);
-  });
+  instance.evaluated = Promise.resolve(running)
+    .finally(() => currentRun() === run && setRun(null))
+    .then(() => {
+      instance.isDone = true;
+      instance.awaits = undefined;
+      registerExports(id, exports);
+    });
   return instance;
 }
 
@@ -155,17 +166,18 @@ export class Replacement {
     }
   }
 
-  /** Runs the changed modules, and their importers up to where React can take over. False if that is nowhere. */
+  /** Runs the changed modules, and their importers up to where React can take over. False if only a new page will do. */
   async run() {
     const defined = [...this.definitions.keys()].filter((id) => definitions.has(id));
-    if (defined.some((id) => packages.has(id))) return false;
+    const isStuck = [...this.instances.values()].some(({ run }) => run.hasCallbacks);
+    if (isStuck || defined.some((id) => packages.has(id))) return false;
     let changed = defined.filter((id) => instances.has(id));
     while (changed.length > 0) {
       const stale = new Set(changed);
       const boundaries: string[] = [];
       for (const id of stale) {
-        if (entries.has(id)) return false;
         const instance = instances.get(id);
+        if (entries.has(id) || instance?.run.hasCallbacks) return false;
         const isBoundary = instance?.isDone && isRefreshable(instance.exports);
         if (isBoundary) boundaries.push(id);
         for (const importer of importers.get(id) ?? []) {
@@ -183,13 +195,17 @@ export class Replacement {
     return true;
   }
 
+  /** Says whether that is all there was to it: new code that has set timers or listeners cannot be taken back. */
   undo() {
+    const replacements = [...this.definitions.keys(), ...this.instances.keys()].map((id) => instances.get(id));
+    const isClean = !replacements.some((instance) => instance?.run.hasCallbacks);
     for (const [id, definition] of this.definitions) {
       instances.delete(id);
       if (definition) definitions.set(id, definition);
       else definitions.delete(id);
     }
     for (const [id, instance] of this.instances) instances.set(id, instance);
+    return isClean;
   }
 
   private retire(id: string) {

@@ -1,20 +1,31 @@
 // Follows React's roots through its DevTools hook, and swaps components with Fast Refresh.
 import * as Refresh from "react-refresh/runtime";
 
+interface Fiber {
+  type: unknown;
+  flags: number;
+  return: Fiber | null;
+  child: Fiber | null;
+  sibling: Fiber | null;
+  alternate: Fiber | null;
+}
+
 export interface Root {
   containerInfo: Node;
-  current: { alternate: { flags: number } | null };
+  current: Fiber;
+  onCaughtError?: (error: unknown, info: { errorBoundary?: { _reactInternals?: Fiber } }) => void;
   errorRecoveryDisabledLanes?: number;
   onRecoverableError: (error: unknown, info: unknown) => void;
 }
 
-/** The flag on a fiber that has caught an error. On a root it means that no boundary did. */
+/** The flag on a fiber that has caught an error. */
 const DID_CAPTURE = 128;
 
 export const roots = new Set<Root>();
 /** Roots that were told to render and have not yet. */
 const pending = new Set<Root>();
 let onCrash = () => {};
+let onFallback = (_error: unknown) => {};
 let deferred: [type: unknown, id: string][] | null = null;
 
 Object.defineProperty(window, "__REACT_DEVTOOLS_GLOBAL_HOOK__", {
@@ -28,6 +39,7 @@ Object.defineProperty(window, "__REACT_DEVTOOLS_GLOBAL_HOOK__", {
         ++count
     )(0),
     onScheduleFiberRoot(_renderer: number, root: Root, children: unknown) {
+      if (!roots.has(root) && !pending.has(root)) watchBoundaries(root);
       if (children === null) roots.delete(root);
       else pending.add(root);
     },
@@ -46,6 +58,34 @@ export const isRendering = () => pending.size > 0;
 /** `listener` hears when an error has made React take down a root. */
 export function watchCrashes(listener: () => void) {
   onCrash = listener;
+}
+
+/** `listener` hears when an error boundary has replaced the whole app, which leaves it no more standing than a crash. */
+export function watchFallbacks(listener: (error: unknown) => void) {
+  onFallback = listener;
+}
+
+function watchBoundaries(root: Root) {
+  const { onCaughtError } = root;
+  root.onCaughtError = (error, info) => {
+    let above = info.errorBoundary?._reactInternals?.return;
+    while (above && typeof above.type !== "string") above = above.return;
+    if (above === null) onFallback(error);
+    onCaughtError?.(error, info);
+  };
+}
+
+/** The root and the class components with no element around them. Whichever of these catches an error takes the app with it. */
+function outermostCatchers(root: Fiber | null) {
+  const catchers = root ? [root] : [];
+  const waiting = [root?.child];
+  while (waiting.length > 0) {
+    const fiber = waiting.pop();
+    if (!fiber) continue;
+    if (typeof fiber.type === "function" && fiber.type.prototype?.isReactComponent) catchers.push(fiber);
+    waiting.push(fiber.sibling, typeof fiber.type === "string" ? null : fiber.child);
+  }
+  return catchers;
 }
 
 /** The name under which React knows each component. The first that it is given stays. */
@@ -92,7 +132,7 @@ export function discardComponents() {
 }
 
 /**
- * Renders the new components. If they throw and no boundary catches it, the old ones are put back
+ * Renders the new components. If they throw and that would take the whole app, the old ones are put back
  * with all their state, and the error is returned.
  *
  * React tries a failed render once more before it takes the root down, and reads
@@ -111,15 +151,15 @@ export function refresh(): { error: unknown } | null {
   const restorers = [...roots].map((root) => {
     const { onRecoverableError } = root;
     let lanes = root.errorRecoveryDisabledLanes;
-    const lastAttempt = root.current.alternate;
-    if (lastAttempt) lastAttempt.flags &= ~DID_CAPTURE;
+    // Flags from an earlier error stay until their fibers render again.
+    for (const fiber of [root.current, root.current.alternate].flatMap(outermostCatchers)) fiber.flags &= ~DID_CAPTURE;
     Object.defineProperty(root, "errorRecoveryDisabledLanes", {
       configurable: true,
       set: (value) => {
         lanes = value;
       },
       get() {
-        if ((root.current.alternate?.flags ?? 0) & DID_CAPTURE) {
+        if (outermostCatchers(root.current.alternate).some(({ flags }) => flags & DID_CAPTURE)) {
           failure ??= { error: null };
           for (const [family, type] of before) family.current = type;
         }

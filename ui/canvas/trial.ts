@@ -3,14 +3,13 @@ import type { Boot, HotUpdate, PageError } from "../generated/protocol";
 import { describe, forgetReports, report, watchErrors } from "./errors";
 import { outerPage, send } from "./link";
 import { importEntry, Replacement } from "./modules";
-import { deferComponents, discardComponents, refresh, watchCrashes } from "./react";
+import { deferComponents, discardComponents, refresh, watchCrashes, watchFallbacks } from "./react";
 import { takeHtmlSources } from "./sources";
 import { runScript } from "./stack";
 import { isStanding, settle, untilStanding } from "./standing";
 import { local } from "./storage";
 import { setStyles } from "./styles";
 import { captureView, lastRoute, pauseView, restoreView, resumeView, type View } from "./view";
-import { countCallbacks } from "./watchdog";
 
 const LOAD_PATIENCE_MS = 3000;
 const UPDATE_PATIENCE_MS = 1000;
@@ -104,19 +103,15 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   trial = new Trial(build);
   const replacement = new Replacement();
   const undoStyles = setStyles(styles, removed);
-  const callbacks = countCallbacks();
   let keptOldComponents = true;
-  let leftCallbacks: boolean | undefined;
   deferComponents();
   try {
     await replacement.define(async () => (script ? runScript(script, `update-${build}`) : undefined), removed);
     if (!(await replacement.run())) return send({ type: "needsReload", build });
-    leftCallbacks = countCallbacks() > callbacks;
     const failure = refresh();
     keptOldComponents = failure !== null;
     if (failure?.error) trial.faults.push(describe("exception", failure.error));
   } catch (error) {
-    leftCallbacks ??= countCallbacks() > callbacks;
     discardComponents();
     trial.faults.push(describe("exception", error));
   }
@@ -124,9 +119,9 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   if (wasStanding) await untilStanding(UPDATE_PATIENCE_MS, trial.hasFailed);
   if (!keptOldComponents && !trial.hasFailed() && (isStanding() || !wasStanding)) return trial.pass(view);
   if (!keptOldComponents && isMerelyBlank() && location.pathname !== "/") return send({ type: "needsReload", build });
-  replacement.undo();
+  const isUndone = replacement.undo();
   undoStyles();
-  const intact = keptOldComponents && !leftCallbacks && !trial.crashed && isStanding();
+  const intact = keptOldComponents && isUndone && !trial.crashed && isStanding();
   if (intact && view) restoreView(view);
   trial.fail(intact);
 }
@@ -163,6 +158,7 @@ function watchPage() {
     else if (trial.crashed && trial.phase === "probation") trial.exceptions.push(error);
     else report(error);
   });
+  watchFallbacks((error) => trial.phase === "trying" && trial.faults.push(describe("exception", error)));
   watchCrashes(async () => {
     trial.crashed = true;
     pauseView();

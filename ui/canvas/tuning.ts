@@ -1,4 +1,5 @@
-// Fast Refresh needs React's development build, which does costly bookkeeping for DevTools. The canvas has none.
+// Fits React's development build, which Fast Refresh needs, to the canvas.
+import { currentRun } from "./running";
 import { noteJsxSources } from "./sources";
 
 const INTERNALS = "__CLIENT_INTERNALS_DO_NOT_USE_OR_WARN_USERS_THEY_CANNOT_UPGRADE";
@@ -8,7 +9,9 @@ export function loadTuned(id: string, load: () => Record<string, unknown>) {
   if (id === "npm:react") {
     // React takes a stack trace for each element until it has taken this many.
     const never = { get: () => Number.POSITIVE_INFINITY, set() {} };
-    Object.defineProperty(load()[INTERNALS] ?? {}, "recentlyCreatedOwnerStacks", never);
+    const react = load();
+    Object.defineProperty(react[INTERNALS] ?? {}, "recentlyCreatedOwnerStacks", never);
+    keepContexts(react);
   } else if (id === "npm:react-dom/client") {
     // It logs every render to the browser's timeline if it finds this as it loads.
     const { timeStamp } = console;
@@ -23,4 +26,18 @@ export function loadTuned(id: string, load: () => Record<string, unknown>) {
   } else {
     load();
   }
+}
+
+/** A module that runs again gets the contexts that it made before. New ones would remount all that is inside them. */
+function keepContexts(react: Record<string, unknown>) {
+  const create = react.createContext as (value: unknown) => object;
+  const contexts = new Map<string, object>();
+  react.createContext = (value: unknown) => {
+    const run = currentRun();
+    if (!run) return create(value);
+    const key = `${run.id} ${run.contexts++}`;
+    const context = contexts.get(key) ?? create(value);
+    contexts.set(key, context);
+    return Object.assign(context, { _currentValue: value, _currentValue2: value });
+  };
 }

@@ -1,13 +1,10 @@
 // A page that loops cannot say so. So it speaks up before the app's code runs, and Flect checks a moment
 // later that it still answers. A page in which nothing happens costs nothing.
 import { send } from "./link";
+import { noteCallback } from "./running";
 import { frameAt } from "./sources";
 
 let isWatched = false;
-let callbacks = 0;
-
-/** How many timers and page-wide listeners have been set. Code that has set one lives on after it is replaced. */
-export const countCallbacks = () => callbacks;
 
 export function expectWork(cause?: Element) {
   if (!isWatched || cause) send({ type: "busy", cause: cause ? frameAt(cause) : null });
@@ -33,14 +30,14 @@ export function watchForLoops() {
         expectWork();
         (callback as (...parameters: unknown[]) => void)(...parameters);
       };
-      callbacks++;
+      noteCallback();
       return schedule(typeof callback === "function" ? run : callback, ...rest);
     };
     Object.assign(window, { [name]: watched });
   }
   for (const target of [window, document]) {
     target.addEventListener = (...parameters: Parameters<EventTarget["addEventListener"]>) => {
-      callbacks++;
+      noteCallback();
       EventTarget.prototype.addEventListener.apply(target, parameters);
     };
   }

@@ -38,7 +38,7 @@ export interface Api {
   "safe.enter": { input: EnterSafeMode; output: null };
   "safe.leave": { input: LeaveSafeMode; output: null };
   "safe.restore": { input: RestoreLastGood; output: Verdict };
-  "canvas.reload": { input: ReloadCanvas; output: null };
+  "canvas.reload": { input: ReloadCanvas; output: Verdict };
   "canvas.dismissLink": { input: DismissLink; output: null };
   "conversation.read": { input: ReadConversation; output: MessagePage };
   "conversation.send": { input: SendMessage; output: null };
@@ -57,7 +57,7 @@ export interface Api {
 
 export type ActionResult = { revision: RevisionId, 
 /**
- * The dialogs that the app opened on the copy, where each is accepted.
+ * What the page said: why a form was refused, and the dialogs that it opened on the copy, where each is accepted.
  */
 dialogs: Array<string>, 
 /**
@@ -379,7 +379,7 @@ mediaType: string, base64: string, };
  */
 export type InvokeAction = { 
 /**
- * A node's id, or the exact name of one control.
+ * A node's id, or the exact name of one control. Empty for whatever has the focus.
  */
 id: string, value?: string, 
 /**
@@ -663,6 +663,9 @@ export type Rectangle = { x: number, y: number, width: number, height: number, }
 
 export type Redo = Record<symbol, never>;
 
+/**
+ * Starts the app again, with its data and what was typed but no other state.
+ */
 export type ReloadCanvas = Record<symbol, never>;
 
 export type RenameWorkspace = { id: WorkspaceId, name: string, };
@@ -799,7 +802,7 @@ export type Viewport = { width: number, height: number, scrollX: number, scrollY
 export type WorkspaceId = number;
 
 /**
- * Relative, separated by `/`, and with no part that is empty, `.`, `..` or `.git`.
+ * Relative to the workspace, separated by `/`, and with no part that is empty, `.`, `..` or `.git`.
  */
 export type WorkspacePath = string;
 

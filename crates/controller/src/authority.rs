@@ -6,7 +6,7 @@ pub(crate) fn authorise(caller: Caller, command: &Command) -> Result<()> {
     use Command::*;
     let (is_shaper, is_app) = (matches!(caller, Caller::Shaper(_)), matches!(caller, Caller::App(_)));
     let besides_the_person = match command {
-        ListFiles(_) | ReadFile(_) | SearchFiles(_) | EditFiles(_) | RunCheck(_) => is_shaper,
+        ListFiles(_) | ReadFile(_) | SearchFiles(_) | EditFiles(_) | RunCheck(_) | ReloadCanvas(_) => is_shaper,
         ReadDiagnostics(_) | ReadSnapshot(_) | ReadElement(_) | TakeScreenshot(_) | ListActions(_) => {
             is_shaper || is_app
         }
@@ -38,7 +38,6 @@ pub(crate) fn authorise(caller: Caller, command: &Command) -> Result<()> {
         | EnterSafeMode(_)
         | LeaveSafeMode(_)
         | RestoreLastGood(_)
-        | ReloadCanvas(_)
         | DismissLink(_)
         | ReadConversation(_)
         | SendMessage(_)

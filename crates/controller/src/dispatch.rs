@@ -106,7 +106,10 @@ impl Controller {
                 reply(it, stage.verdict(revision).await?)
             }
 
-            Command::ReloadCanvas(it) => reply(it, stage.reload()),
+            Command::ReloadCanvas(it) => {
+                stage.reload().await;
+                reply(it, stage.verdict(workspace.head().revision).await?)
+            }
             Command::DismissLink(it) => reply(it, stage.dismiss_link()),
 
             Command::ReadConversation(it) => reply(it, block_in_place(|| chat.page(it.before))?),

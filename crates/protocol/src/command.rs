@@ -139,7 +139,7 @@ commands! {
     "action.list" ListActions { pub copy: Option<bool> } -> Actions;
     /// Clicks a control or, given `value`, types into it or chooses from it. Then presses `key`, if given.
     "action.invoke" InvokeAction {
-        /// A node's id, or the exact name of one control.
+        /// A node's id, or the exact name of one control. Empty for whatever has the focus.
         pub id: String,
         pub value: Option<String>,
         /// Such as Enter, Escape, ArrowDown or Control+k.
@@ -162,7 +162,8 @@ commands! {
     /// Brings back the last revision that worked, as a new one, and leaves safe mode.
     "safe.restore" RestoreLastGood {} -> Verdict;
 
-    "canvas.reload" ReloadCanvas {} -> ();
+    /// Starts the app again, with its data and what was typed but no other state.
+    "canvas.reload" ReloadCanvas {} -> Verdict;
     /// Clears the link that the app asked to open.
     "canvas.dismissLink" DismissLink {} -> ();
 

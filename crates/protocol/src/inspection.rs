@@ -86,7 +86,7 @@ records! {
 
     pub struct ActionResult {
         pub revision: RevisionId,
-        /// The dialogs that the app opened on the copy, where each is accepted.
+        /// What the page said: why a form was refused, and the dialogs that it opened on the copy, where each is accepted.
         pub dialogs: Vec<String>,
         /// What went wrong because of the action.
         pub diagnostics: Vec<Diagnostic>,

@@ -1,7 +1,18 @@
 // Clicks, types and presses keys. Events made by a script have few default actions, so the usual ones are done here.
 import type { Question } from "../../generated/protocol";
 import { core } from "./core";
-import { byId, focusedElement, isControl, isId, nameOf, roleOf, shownElements } from "./nodes";
+import {
+  byId,
+  FORMATS,
+  focusedElement,
+  isControl,
+  isId,
+  isOwnId,
+  isShown,
+  nameOf,
+  roleOf,
+  shownElements,
+} from "./nodes";
 
 const BUBBLING = { bubbles: true, cancelable: true, composed: true };
 const MODIFIERS = {
@@ -25,6 +36,13 @@ const KEY_CODES: Record<string, number> = {
   Delete: 46,
 };
 
+/** Long enough for a game that looks at held keys once a frame. */
+const KEY_HOLD_MS = 50;
+
+/** Where the focus would be, while the real one is the person's, in another window. */
+let pretended: HTMLElement | null = null;
+
+/** Returns what the page told whoever was using it, in dialogs and in refusing a form. */
 export async function act({ id, value, key }: Extract<Question, { type: "act" }>) {
   const element = findControl(id);
   if (element.matches(":disabled, [aria-disabled=true]") || element.closest("[inert]") || isBehindDialog(element)) {
@@ -32,34 +50,72 @@ export async function act({ id, value, key }: Extract<Question, { type: "act" }>
   }
   core.endProbation();
   core.forgetReports();
-  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  // Taking the focus from another window would cost the person their place in the message box.
-  if (document.hasFocus()) element.focus({ preventScroll: true });
-  if (value !== null) enter(element, value);
-  else if (key === null) click(element);
-  await core.settle();
-  if (key !== null) press(element, key);
-  await core.settle();
-  return core.takeDialogs();
+  const refusals: string[] = [];
+  const onInvalid = ({ target }: Event) => {
+    const field = target as HTMLInputElement;
+    refusals.push(`The form was not sent. ${nameOf(field, roleOf(field))}: ${field.validationMessage}`);
+  };
+  addEventListener("invalid", onInvalid, true);
+  try {
+    if (element !== document.body) element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    focus(element);
+    if (value !== null) enter(element, value);
+    else if (key === null) click(element);
+    await core.settle();
+    if (key !== null) await press(element, key);
+    await core.settle();
+  } finally {
+    removeEventListener("invalid", onInvalid, true);
+  }
+  return [...core.takeDialogs(), ...refusals.slice(0, 10)];
 }
 
+/** An empty target is whatever has the focus. */
 function findControl(target: string) {
-  if (isId(target)) return byId(target) as HTMLElement;
+  if (target === "") return (pretended?.isConnected ? pretended : (focusedElement() ?? document.body)) as HTMLElement;
+  if (isOwnId(target)) return byId(target) as HTMLElement;
+  const canBeUsed = (role: string | null) => isControl(role) || role === "canvas";
   const named = [...shownElements()].filter((element) => {
     const role = roleOf(element);
-    return isControl(role) && nameOf(element, role) === target;
+    return (canBeUsed(role) || element.hasAttribute("aria-label")) && nameOf(element, role) === target;
   });
-  if (named.length === 1) return named[0] as HTMLElement;
-  const count = named.length === 0 ? "No control has" : `${named.length} controls have`;
+  const usable = named.filter((element) => canBeUsed(roleOf(element)));
+  const matches = usable.length > 0 ? usable : named;
+  if (matches.length === 1) return matches[0] as HTMLElement;
+  if (matches.length === 0 && isId(target)) return byId(target) as HTMLElement;
+  const count = matches.length === 0 ? "No control has" : `${matches.length} controls have`;
   throw new core.Refusal(
-    named.length === 0 ? "notFound" : "invalid",
+    matches.length === 0 ? "notFound" : "invalid",
     `${count} that name.`,
     "List the actions, and use an id.",
   );
 }
 
 function isBehindDialog(element: Element) {
-  return document.querySelector("dialog:modal") !== null && !element.closest("dialog:modal");
+  const modal = [...document.querySelectorAll("dialog:modal, [aria-modal=true]")].findLast(isShown);
+  // A menu that belongs to the dialog may be drawn outside it.
+  return (
+    modal !== undefined &&
+    element !== document.body &&
+    !modal.contains(element) &&
+    !element.closest("[role=menu], [role=listbox]")
+  );
+}
+
+/** Taking the real focus from another window would cost the person their place in the message box. */
+function focus(element: HTMLElement | null) {
+  if (element === pretended) return;
+  const fire = (target: HTMLElement | null, own: string, bubbling: string) => {
+    target?.dispatchEvent(new FocusEvent(own));
+    target?.dispatchEvent(new FocusEvent(bubbling, BUBBLING));
+  };
+  const previous = pretended;
+  pretended = null;
+  if (previous) Reflect.deleteProperty(previous, "blur");
+  fire(previous, "blur", "focusout");
+  if (document.hasFocus()) return element?.focus({ preventScroll: true });
+  pretended = element && Object.assign(element, { blur: () => focus(null) });
+  fire(element, "focus", "focusin");
 }
 
 function click(element: HTMLElement) {
@@ -89,8 +145,23 @@ function enter(element: HTMLElement, value: string) {
     if (!option) throw new core.Refusal("notFound", "The menu has no such option.", `Choose one of: ${labels()}.`);
     core.setValue(element, option.value);
   } else if (element instanceof HTMLInputElement && /^(?:checkbox|radio)$/.test(element.type)) {
+    if (value !== "true" && value !== "false")
+      throw new core.Refusal("invalid", "That control is on or off.", "Give true or false.");
     if (element.checked !== (value === "true")) click(element);
   } else if (element.matches("input:not([type=file], [readonly]), textarea:not([readonly])")) {
+    const { type } = element as HTMLInputElement;
+    // Such a field drops a value in any other form, and says nothing.
+    if (
+      type in FORMATS &&
+      value !== "" &&
+      Object.assign(document.createElement("input"), { type, value }).value === ""
+    ) {
+      throw new core.Refusal(
+        "invalid",
+        `That is not a ${type} as the field takes it.`,
+        `Write it like ${FORMATS[type]}.`,
+      );
+    }
     core.setValue(element as HTMLInputElement, value);
   } else if (element.isContentEditable) {
     element.textContent = value;
@@ -100,7 +171,7 @@ function enter(element: HTMLElement, value: string) {
   }
 }
 
-function press(element: HTMLElement, chord: string) {
+async function press(element: HTMLElement, chord: string) {
   const parts = chord.split(/\+(?=.)/);
   const key = parts.pop()?.replace(/^Space$/, " ") ?? "";
   const held = Object.fromEntries(parts.map((part) => [MODIFIERS[part as keyof typeof MODIFIERS], true]));
@@ -113,6 +184,7 @@ function press(element: HTMLElement, chord: string) {
   if (fire("keydown") && (!isCharacter || fire("keypress")) && parts.every((part) => part === "Shift")) {
     doDefault(element, key, parts.length > 0);
   }
+  await new Promise((resolve) => setTimeout(resolve, KEY_HOLD_MS));
   fire("keyup");
 }
 
@@ -123,9 +195,8 @@ function doDefault(element: HTMLElement, key: string, withShift: boolean) {
     const stops = [...shownElements()].filter(
       (stop) => (stop as HTMLElement).tabIndex >= 0 && !stop.matches(":disabled"),
     );
-    const next = stops.at((stops.indexOf(focusedElement() ?? element) + (withShift ? -1 : 1)) % stops.length);
-    element.dispatchEvent(new FocusEvent("focusout", BUBBLING));
-    if (document.hasFocus()) (next as HTMLElement | undefined)?.focus();
+    const next = stops.at((stops.indexOf(element) + (withShift ? -1 : 1)) % stops.length);
+    focus((next as HTMLElement | undefined) ?? null);
   } else if (key === "Escape") {
     const dialog = document.querySelector<HTMLDialogElement>("dialog:modal");
     if (dialog?.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();

@@ -10,16 +10,20 @@ function matters(node: Node) {
   return node.getBoundingClientRect().top < innerHeight && (bottom >= 0 || height === 0 || holder.localName === "html");
 }
 
-/** A copied menu forgets its choice, and setting the real one's attribute could change it. */
+/** A copied menu or checkbox forgets its state, and setting the real one's attribute could change it. */
 const CHOSEN = "data-flect-chosen";
 
 async function draw() {
-  const chosen = [...document.querySelectorAll("option:checked")];
-  for (const option of chosen) option.setAttribute(CHOSEN, "");
+  const chosen = [...document.querySelectorAll(":checked")];
+  for (const control of chosen) control.setAttribute(CHOSEN, "");
+  // The library would scroll the page as it does any other box, and what is fixed along with it.
+  for (const name of ["scrollTop", "scrollLeft"])
+    Object.defineProperty(document.documentElement, name, { value: 0, configurable: true });
   try {
     return await paint();
   } finally {
-    for (const option of chosen) option.removeAttribute(CHOSEN);
+    for (const control of chosen) control.removeAttribute(CHOSEN);
+    for (const name of ["scrollTop", "scrollLeft"]) Reflect.deleteProperty(document.documentElement, name);
   }
 }
 
@@ -35,8 +39,9 @@ async function paint() {
     filter: matters,
     onCloneEachNode(copy) {
       if (copy instanceof HTMLOptionElement) copy.toggleAttribute("selected", copy.hasAttribute(CHOSEN));
+      if (copy instanceof HTMLInputElement) copy.toggleAttribute("checked", copy.hasAttribute(CHOSEN));
     },
-    features: { restoreScrollPosition: scrollY === 0 },
+    features: { restoreScrollPosition: true },
     timeout: 3000,
   });
   return url.slice(url.indexOf(",") + 1);

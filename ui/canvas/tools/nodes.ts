@@ -9,6 +9,15 @@ export const OVERLAY = "flect-overlay";
 
 const CONTROL_ROLES =
   /^(?:button|link|checkbox|radio|switch|textbox|searchbox|combobox|listbox|slider|spinbutton|tab|option|treeitem|menuitem\w*)$/;
+const PHRASING = /^(?:a|abbr|b|code|em|i|kbd|mark|s|small|span|strong|sub|sup|time|u)$/;
+/** The fields that take a value in one form only. */
+export const FORMATS: Record<string, string> = {
+  number: "12.5",
+  date: "2030-12-31",
+  time: "23:59",
+  month: "2030-12",
+  "datetime-local": "2030-12-31T23:59",
+};
 const NEVER_SHOWN = new RegExp(`^(?:script|style|template|noscript|head|${OVERLAY})$`);
 const ARIA_STATES = [
   "checked",
@@ -43,6 +52,7 @@ export function idOf(element: Element) {
 }
 
 export const isId = (text: string) => /^[a-z]{3}\d+$/.test(text);
+export const isOwnId = (text: string) => elements.has(text);
 
 export function byId(id: string) {
   const element = elements.get(id)?.deref();
@@ -65,10 +75,13 @@ export function findTarget(target: string) {
   throw new core.Refusal("notFound", "No element matches that selector.", "Use an id from a snapshot.");
 }
 
+const isClosed = (element: Element) => element instanceof HTMLDetailsElement && !element.open;
+
 /** The children as they are drawn: those of an open shadow root, and what is put into a slot. */
 export function childrenOf(element: Element): Element[] {
   if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) return element.assignedElements();
-  return [...(element.shadowRoot ?? element).children];
+  const children = [...(element.shadowRoot ?? element).children];
+  return isClosed(element) ? children.filter((child) => child.localName === "summary") : children;
 }
 
 export function isShown(element: Element) {
@@ -88,7 +101,14 @@ export function* shownElements(enter: (element: Element) => boolean = () => true
 
 export function isInView(element: Element) {
   const { top, bottom, left, right } = element.getBoundingClientRect();
-  return bottom >= 0 && right >= 0 && top < innerHeight && left < innerWidth;
+  if (bottom < 0 || right < 0 || top >= innerHeight || left >= innerWidth) return false;
+  for (let inner = element; inner.parentElement && inner.parentElement !== document.body; inner = inner.parentElement) {
+    if (getComputedStyle(inner).position === "fixed") break;
+    const clip = inner.parentElement.getBoundingClientRect();
+    const isOutside = bottom < clip.top || top > clip.bottom || right < clip.left || left > clip.right;
+    if (isOutside && /auto|scroll/.test(getComputedStyle(inner.parentElement).overflow)) return false;
+  }
+  return true;
 }
 
 export function focusedElement() {
@@ -104,10 +124,18 @@ export const collapse = (text: string) =>
     .slice(0, MAX_TEXT);
 
 export function ownText(element: Element) {
-  if (element instanceof HTMLTextAreaElement) return "";
+  if (element instanceof HTMLTextAreaElement || isClosed(element)) return "";
   const nodes =
     element instanceof HTMLSlotElement ? element.assignedNodes() : (element.shadowRoot ?? element).childNodes;
   return collapse([...nodes].map((node) => (node instanceof Text ? node.data : " ")).join(""));
+}
+
+/** Text with only emphasis and links in it, which reads wrongly in pieces. */
+export function isSentence(element: Element) {
+  return (
+    ownText(element) !== "" &&
+    [...element.children].every((child) => PHRASING.test(child.localName) && child.childElementCount === 0)
+  );
 }
 
 export function roleOf(element: Element) {
@@ -129,7 +157,11 @@ export function nameOf(element: Element, role: string | null) {
   if (role === "clickable") return collapse(element.textContent ?? "");
   const isLabelled = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
   const name =
-    isNamedByContent(role) || role === "img" || isLabelled ? computeAccessibleName(element) : ownText(element);
+    isNamedByContent(role) || role === "img" || isLabelled
+      ? computeAccessibleName(element)
+      : isSentence(element)
+        ? (element.shadowRoot ?? element).textContent || ownText(element)
+        : ownText(element);
   return collapse(name || element.getAttribute("placeholder") || "");
 }
 
@@ -150,6 +182,7 @@ function statesOf(element: Element) {
   const native = { checked: ":checked", disabled: ":disabled", required: ":required", open: "[open]" };
   for (const [state, selector] of Object.entries(native)) if (element.matches(selector)) states.push(state);
   if (core.isPasswordField(element)) states.push(element.value ? "password filled" : "password empty");
+  if (element instanceof HTMLInputElement && element.type in FORMATS) states.push(`type=${element.type}`);
   if (!isInView(element)) states.push("offscreen");
   return states.join(" ");
 }

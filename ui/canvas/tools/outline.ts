@@ -11,6 +11,7 @@ import {
   isControl,
   isInView,
   isNamedByContent,
+  isSentence,
   isShown,
   pointing,
   roleOf,
@@ -19,7 +20,7 @@ import {
 const MAX_NODES = 200;
 const MIN_RUN = 6;
 /** Of a run of similar rows: how many are kept if they are in view, and how many regardless. */
-const ROWS_IN_VIEW = 12;
+const ROWS_IN_VIEW = 42;
 const ROWS_ALWAYS = 2;
 /** How many are shown when starting from a folded run. */
 const ROWS_UNFOLDED = 25;
@@ -44,7 +45,11 @@ class Walk {
     const role = roleOf(element);
     const isListed = role !== null && (isControl(role) || !(this.onlyActions || isNamed));
     if (isListed) this.found.push({ element, role, depth, inView: isInView(element) });
-    this.visitAll(childrenOf(element), depth + Number(isListed), isNamed || isNamedByContent(role));
+    this.visitAll(
+      childrenOf(element),
+      depth + Number(isListed),
+      isNamed || isNamedByContent(role) || (isListed && isSentence(element)),
+    );
   }
 
   visitAll(elements: Element[], depth: number, isNamed: boolean) {

@@ -85,8 +85,8 @@ pub(crate) enum Report {
     /// A build that had settled hung, died or emptied its page.
     Crashed,
     Focused,
-    /// The host never opened it.
-    Unopened,
+    /// The host never opened it, or its page is waiting on the person. No verdict should wait for it.
+    Inattentive,
     Error(Arc<Show>, Diagnostic),
     OpenLink(String),
 }

@@ -147,9 +147,11 @@ impl Director {
                 self.publish();
                 let _ = done.send(());
             }
-            Cue::Reload => {
+            Cue::Reload(done) => {
                 self.lineup_mut().forgive();
                 self.seats.close(|_| true);
+                self.publish();
+                let _ = done.send(());
             }
             Cue::DismissLink => self.link = None,
             Cue::Report(canvas, report) => self.hear(canvas, report).await,
@@ -185,7 +187,7 @@ impl Director {
     }
 
     async fn hear(&mut self, canvas: u32, report: Report) {
-        let is_shown = self.seats.heard_from(canvas, !matches!(report, Report::Unopened));
+        let is_shown = self.seats.heard_from(canvas, !matches!(report, Report::Inattentive));
         if matches!(report, Report::Lost | Report::Outdated) {
             self.seats.close(|other| other.id == canvas);
         }
@@ -224,7 +226,7 @@ impl Director {
             Report::Focused => self.seats.bring_forward(canvas),
             // The first request stands, so that the app cannot swap the address under the person's click.
             Report::OpenLink(url) if self.link.is_none() && is_openable(&url) => self.link = Some(url),
-            Report::OpenLink(_) | Report::Unopened | Report::Lost => {}
+            Report::OpenLink(_) | Report::Inattentive | Report::Lost => {}
         }
     }
 

@@ -37,7 +37,7 @@ enum Cue {
     TakeSeat(Host, watch::Sender<Canvases>),
     LeaveSeat,
     Preview(Option<(Preview, Head)>, oneshot::Sender<()>),
-    Reload,
+    Reload(oneshot::Sender<()>),
     DismissLink,
     Report(u32, Report),
     Lend(Wanted, oneshot::Sender<Result<Arc<Canvas>>>),
@@ -82,8 +82,10 @@ impl Stage {
     }
 
     /// Starts every canvas afresh, and gives the newest revision another try.
-    pub fn reload(&self) {
-        self.cue(Cue::Reload);
+    pub async fn reload(&self) {
+        let (sender, done) = oneshot::channel();
+        self.cue(Cue::Reload(sender));
+        let _ = done.await;
     }
 
     pub fn dismiss_link(&self) {

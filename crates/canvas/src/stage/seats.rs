@@ -22,7 +22,7 @@ struct Taken {
     host: Host,
     canvases: watch::Sender<Canvases>,
     memory: Arc<Memory>,
-    /// False once the host has left a canvas unopened for too long to wait for it.
+    /// False while there is no telling when its canvas will answer.
     attentive: bool,
     /// Whether the hidden canvas is a copy of the app, and so follows its edits.
     hides_copy: bool,

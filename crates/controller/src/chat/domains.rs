@@ -114,7 +114,9 @@ impl Course {
     fn needed_by(&self, calls: &[ToolCall]) -> Option<Domain> {
         let needs = |call: &ToolCall| match call.name.as_str() {
             "inspect_canvas" | "read_diagnostics" => None,
-            "use_app" if call.arguments["id"].as_str().is_none_or(str::is_empty) => None,
+            "use_app" if ["id", "key"].iter().all(|name| call.arguments[name].as_str().is_none_or(str::is_empty)) => {
+                None
+            }
             "use_app" if call.arguments["data"] == "real" => Some(Domain::App),
             "use_app" if call.arguments["data"] != "copy" => None,
             _ => Some(Domain::Shaper),

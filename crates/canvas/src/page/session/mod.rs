@@ -166,6 +166,9 @@ impl Session {
         if self.failed == Some(wanted.id) || self.running.as_ref().is_some_and(|running| running.id == wanted.id) {
             return;
         }
+        if self.dialog_is_open {
+            self.report(Report::Inattentive);
+        }
         let update = self.running.as_ref().filter(|_| !self.has_frames).and_then(|running| {
             wanted.build.update_from(&running.build, |path| {
                 self.fetched.contains(path) || (self.missed && !running.build.tree().contains_key(path))
@@ -221,7 +224,7 @@ impl Session {
         }
         match std::mem::replace(&mut self.waiting, Waiting::Nothing) {
             Waiting::Nothing => {}
-            Waiting::ForHost => self.report(Report::Unopened),
+            Waiting::ForHost => self.report(Report::Inattentive),
             Waiting::ForUnlink(reply) => self.boot(reply),
             Waiting::ForReload | Waiting::ForVerdict { .. } => self.report(Report::Lost),
         }

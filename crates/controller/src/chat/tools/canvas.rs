@@ -25,7 +25,7 @@ pub(super) struct Inspect {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Use {
-    /// A control's id or exact name. Leave it out to list the controls.
+    /// A control's id or exact name. Leave it out to press `key` wherever the focus is or, with no key, to list the controls.
     id: Option<String>,
     /// What to type into it or choose from it. Without a value or a key, it is clicked.
     value: Option<String>,
@@ -74,7 +74,8 @@ impl Toolbox<'_> {
         let on_copy = data == Data::Copy;
         let copy = Some(on_copy);
         self.gaze.lock().on_copy = on_copy;
-        let Some(id) = given(id) else {
+        let key = given(key);
+        let Some(id) = given(id).or(key.as_ref().map(|_| String::new())) else {
             let listed = self.ask(ListActions { copy }).await?;
             self.saw(listed.revision, &listed.actions);
             return Ok(Outcome::new("Looked at the app", json!(listed)));
@@ -85,8 +86,8 @@ impl Toolbox<'_> {
             .seen
             .get(&id)
             .cloned()
-            .map_or((None, Some(id.clone())), |(revision, name)| (Some(revision), name));
-        let action = InvokeAction { id, value, key: given(key), revision, copy };
+            .map_or((None, given(Some(id.clone()))), |(revision, name)| (Some(revision), name));
+        let action = InvokeAction { id, value, key, revision, copy };
         let label = describe(&action, name);
         let result = self.ask(action).await?;
         self.saw(result.revision, result.page.as_ref().map_or(&[], |page| &page.nodes));
@@ -101,7 +102,7 @@ impl Toolbox<'_> {
 }
 
 fn describe(action: &InvokeAction, name: Option<String>) -> String {
-    let control = name.map_or_else(|| "a control".to_owned(), |name| format!("“{}”", shorten(&name, 40)));
+    let control = name.map_or_else(|| "the app".to_owned(), |name| format!("“{}”", shorten(&name, 40)));
     match action {
         InvokeAction { copy: Some(true), .. } => format!("Tried {control} on a copy"),
         InvokeAction { value: Some(_), .. } => format!("Filled in {control}"),

@@ -92,7 +92,13 @@ impl<'a> Toolbox<'a> {
         let id = block_in_place(|| chat.inner.lock().add(running, &chat.hub))?.id;
 
         let outcome = self.carry_out(name, arguments).await.unwrap_or_else(|problem| {
-            let label = if name == "edit_files" { "A change did not apply" } else { "A step did not work" };
+            let label = match name {
+                "edit_files" => "A change did not apply",
+                "use_app" => "A control could not be used",
+                "run_check" => "A check could not run",
+                "inspect_canvas" => "The app could not be looked at",
+                _ => "Part of the app could not be read",
+            };
             Outcome { output: failure(&problem), ..Outcome::new(label, "") }
         });
         let output = outcome.output.clone();

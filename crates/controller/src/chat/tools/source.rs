@@ -1,7 +1,7 @@
 //! The tools that read and change source. The loop tracks what the model has seen, so it never copies a revision.
 
 use flect_protocol::{
-    EditFiles, ErrorCode, ReadFile, Result, RevisionStatus, Verdict,
+    EditFiles, ErrorCode, ReadFile, ReloadCanvas, Result, RevisionStatus, Verdict,
     limits::{MAX_NAME_CHARS, shorten},
 };
 use serde_json::{Value, json};
@@ -31,6 +31,7 @@ impl Toolbox<'_> {
         if arguments["summary"].is_null() {
             arguments["summary"] = "".into();
         }
+        let restart = arguments.as_object_mut().and_then(|fields| fields.shift_remove("restart")) == Some(true.into());
         let mut request: EditFiles = decode(arguments)?;
         let mut attempts = 0;
         let (before, verdict) = loop {
@@ -43,6 +44,7 @@ impl Toolbox<'_> {
                 outcome => break (before, outcome?),
             }
         };
+        let verdict = if restart { self.ask(ReloadCanvas {}).await? } else { verdict };
         let after = block_in_place(|| self.app.workspace.tree_after(before.revision))?;
         self.with_seen(|seen| seen.wrote(&request.edits, &before.tree, &after));
 

@@ -8,6 +8,15 @@ use serde_json::json;
 use super::canvas::{Inspect, Use};
 use crate::chat::domains::Domain;
 
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct EditAndRestart {
+    #[serde(flatten)]
+    edit: EditFiles,
+    /// True to start the app afresh, because the edit changes an initial value, the shape of state, or a class whose instances are kept.
+    restart: Option<bool>,
+}
+
 pub(super) fn offered(domain: Domain) -> Vec<ToolSpec> {
     let mut tools = match domain {
         Domain::Guardian => return Vec::new(),
@@ -22,7 +31,7 @@ pub(super) fn offered(domain: Domain) -> Vec<ToolSpec> {
                 "Reads a text file, in whole lines. If there is more, `next` is the line to go on from.",
             ),
             spec::<SearchFiles>("search_files", "Finds the lines that match a pattern, in all of the app's files."),
-            spec::<EditFiles>(
+            spec::<EditAndRestart>(
                 "edit_files",
                 "Applies a list of edits, all or none, then builds and runs the app. The result's status is live, built or broken, \
                  with diagnostics. The summary is shown to the user: past tense, such as \"Made the streaks green\".",
