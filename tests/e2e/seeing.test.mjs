@@ -383,3 +383,12 @@ ${block("250, 200, 0", "position: fixed; bottom: 0; width: 300px")}<script>list.
     [false, false, true, true],
   );
 });
+
+inBothHosts("a page's first questions, asked together, agree on its ids", async (context, host) => {
+  const flect = await openFlect(context, host, { files: notesApp() });
+  const snapshots = await flect.host.run(() =>
+    Promise.all([1, 2, 3, 4].map(() => window.sendCommand({ type: "canvas.snapshot" }))).then(JSON.stringify),
+  );
+  const { nodes } = await flect.send("canvas.snapshot");
+  for (const { ok } of JSON.parse(snapshots)) assert.deepEqual(ok.nodes, nodes);
+});

@@ -43,9 +43,20 @@ export const core = {
   takeDialogs,
 };
 
+// A tool keeps state, such as the ids of nodes, so questions that arrive together must share one copy.
+const toolLoads = new Map<string, Promise<unknown>>();
+
 function loadTool(type: Question["type"]) {
+  const name = type === "draw" ? "camera" : type === "runTests" ? "tester" : "inspector";
+  const load = toolLoads.get(name) ?? runScript(`/@flect/${name}.js`);
+  toolLoads.set(name, load);
+  load.catch(() => toolLoads.delete(name));
+  return load;
+}
+
+function runScript(address: string) {
   const script = document.createElement("script");
-  script.src = `/@flect/${type === "draw" ? "camera" : type === "runTests" ? "tester" : "inspector"}.js`;
+  script.src = address;
   return new Promise((resolve, reject) => {
     Object.assign(script, { onload: resolve, onerror: reject });
     document.documentElement.append(script);
