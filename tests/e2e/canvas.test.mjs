@@ -100,10 +100,16 @@ const SYSTEM = {
     },
   }),
   window: ({ host, scratch }) => {
+    const titleIs = (title, patience) =>
+      eventually(
+        async () => assert.match(await host.display.xdotool("getactivewindow", "getwindowname"), title),
+        patience,
+      );
     const inDialog = async (open, title, ...keys) => {
       await open();
-      await eventually(async () => assert.match(await host.display.xdotool("getactivewindow", "getwindowname"), title));
+      await titleIs(title);
       for (const key of keys) await key();
+      await titleIs(/^Flect$/m);
     };
     return {
       acceptDialog: (open) => inDialog(open, /app says/i, () => host.press("Enter")),
@@ -113,11 +119,8 @@ const SYSTEM = {
           /file/i,
           () => host.press("Control+l"),
           () => host.type(path),
-          () =>
-            eventually(async () => {
-              await host.press("Enter");
-              assert.equal((await host.display.xdotool("getactivewindow", "getwindowname")).trim(), "Flect");
-            }),
+          // GTK ignores Enter while it looks the path up, and one Enter too many would open the chooser again.
+          () => eventually(() => host.press("Enter").then(() => titleIs(/^Flect$/m, 5000))),
         ),
       async download(start) {
         await start();
