@@ -6,7 +6,7 @@ mod serve;
 #[cfg(feature = "window")]
 mod window;
 
-use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{io::Write, path::PathBuf, sync::Arc};
 
 use clap::{CommandFactory, Parser};
 use flect_cli::{Action, Arguments, is_desktop_launch};
@@ -17,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> ExitCode {
+fn main() -> ! {
     let launched =
         || std::env::current_exe().is_ok_and(|path| is_desktop_launch(&path, std::os::unix::process::parent_id()));
     let outcome = match Arguments::parse().action {
@@ -26,9 +26,17 @@ fn main() -> ExitCode {
         None if launched() => open_window(None),
         None => Arguments::command().print_help().or_fail("print its help"),
     };
-    let Err(problem) = outcome else { return ExitCode::SUCCESS };
+    let Err(problem) = outcome else { exit(libc::EXIT_SUCCESS) };
     say(&format!("{}\n{}", problem.message, problem.help));
-    ExitCode::FAILURE
+    exit(libc::EXIT_FAILURE)
+}
+
+/// Skips the destructors of C libraries, which would free what other threads still use:
+/// Xlib's frees a lock that the window's keyboard thread takes for each key.
+fn exit(code: i32) -> ! {
+    let _ = std::io::stdout().flush();
+    // SAFETY: it has no preconditions, and all that must last has been written.
+    unsafe { libc::_exit(code) }
 }
 
 #[cfg(feature = "window")]

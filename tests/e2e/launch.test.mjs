@@ -1,5 +1,6 @@
 // Starting the executable, and who may reach it.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
@@ -76,6 +77,22 @@ test("serve answers only its private URL, Host and Origin, and only once for a d
 });
 
 if (HOSTS.includes("window")) {
+  test("a key that arrives as the process ends does not crash it", async (context) => {
+    // Stretches the moment between the C libraries' destructors and the end of the process.
+    const source = `#include <stdlib.h>
+      #include <unistd.h>
+      static void linger(int status, void *unused) { write(1, "Lingering\\n", 10); sleep(2); }
+      __attribute__((constructor)) static void load(void) { unsetenv("LD_PRELOAD"); on_exit(linger, 0); }`;
+    const library = join(temporaryFolder(), "linger.so");
+    execFileSync("cc", ["-shared", "-fPIC", "-xc", "-", "-o", library], { input: source });
+    const { host } = await openFlect(context, "window", { environment: { LD_PRELOAD: library } });
+    const lingers = () => assert.match(host.process.output, /Lingering/);
+    const exited = host.process.stop();
+    await Promise.race([exited, eventually(lingers, 5000).catch(() => {})]);
+    await host.press("a");
+    assert.equal(await exited, 0);
+  });
+
   test("a second launch opens its folder in the first window, whose menus work from the canvas", async (context) => {
     const flect = await openFlect(context, "window");
     writeFiles(flect.folder, { "index.html": '<h1>Handed over</h1><input aria-label="Field">' });
