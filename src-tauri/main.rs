@@ -8,8 +8,7 @@ mod window;
 
 use std::{io::Write, path::PathBuf, sync::Arc};
 
-use clap::{CommandFactory, Parser};
-use flect_cli::{Action, Arguments, is_desktop_launch};
+use flect_cli::{Printed, Start, Style, is_desktop_launch};
 use flect_controller::{Config, Controller, Desktop};
 use flect_protocol::{Attempt, Result};
 use tokio::signal::unix::{SignalKind, signal};
@@ -18,17 +17,26 @@ use tokio::signal::unix::{SignalKind, signal};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ! {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
     let launched =
         || std::env::current_exe().is_ok_and(|path| is_desktop_launch(&path, std::os::unix::process::parent_id()));
-    let outcome = match Arguments::parse().action {
-        Some(Action::Serve { dir, port }) => serve::run(dir, port.unwrap_or(0)),
-        Some(Action::App { dir }) => open_window(dir),
-        None if launched() => open_window(None),
-        None => Arguments::command().print_help().or_fail("print its help"),
+    let start = if words.is_empty() && launched() {
+        Start::Window { folder: None, style: Style::default() }
+    } else {
+        flect_cli::start(&words)
     };
-    let Err(problem) = outcome else { exit(libc::EXIT_SUCCESS) };
-    say(&format!("{}\n{}", problem.message, problem.help));
-    exit(libc::EXIT_FAILURE)
+    let (outcome, style) = match start {
+        Start::Window { folder, style } => (open_window(folder), style),
+        Start::Serve { folder, port, style } => (serve::run(folder, port), style),
+        Start::Done(printed) => finish(&printed),
+    };
+    outcome.map_or_else(|problem| finish(&style.fail(&problem)), |()| exit(libc::EXIT_SUCCESS))
+}
+
+fn finish(printed: &Printed) -> ! {
+    // The reader may have gone, as `head` does.
+    let _ = std::io::stdout().write_all(printed.text.as_bytes());
+    exit(printed.exit_code)
 }
 
 /// Skips the destructors of C libraries, which would free what other threads still use:
@@ -44,8 +52,7 @@ use window::run as open_window;
 
 #[cfg(not(feature = "window"))]
 fn open_window(_folder: Option<PathBuf>) -> Result<()> {
-    let code = flect_protocol::ErrorCode::Unsupported;
-    Err(flect_protocol::Problem::new(code, "This Flect was built without a window.", "Use `flect serve`."))
+    Err(flect_protocol::Problem::unsupported("This Flect was built without a window.", "Use `flect serve`."))
 }
 
 /// Unlike `println!`, it does not mind that the reader has gone.
@@ -60,7 +67,13 @@ fn start_controller(
 ) -> Result<Arc<Controller>> {
     let environment =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    Controller::start(Config { home: owner.home.clone(), folder, environment: environment.collect(), desktop })
+    Controller::start(Config {
+        home: owner.home.clone(),
+        folder,
+        environment: environment.collect(),
+        desktop,
+        open_door: flect_server::open_door,
+    })
 }
 
 /// Listens from the moment that it is called, not from when it is first awaited.

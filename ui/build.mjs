@@ -26,6 +26,7 @@ await Promise.all([
       inspector: "canvas/tools/inspector.ts",
       camera: "canvas/tools/camera.ts",
       tester: "canvas/tools/tester.ts",
+      document: "canvas/document/main.ts",
     },
     outdir: join(out, "canvas"),
     // Fake timers ask for these only under Node.

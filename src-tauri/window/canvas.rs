@@ -2,11 +2,11 @@
 //!
 //! Webviews belong to the main thread, so this state does too.
 
-use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc, time::Duration};
+use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc};
 
 use flect_canvas::{Canvas, Canvases, Host};
 use flect_controller::Controller;
-use flect_protocol::{Attempt, Event, Problem, Result};
+use flect_protocol::{Attempt, Event, Problem, Result, limits::GESTURE_LIFE};
 use tauri::WebviewWindow;
 use tokio::net::TcpSocket;
 use wry::{
@@ -16,8 +16,6 @@ use wry::{
 use super::{cannot_open, platform};
 
 const SCHEME: &str = "flect-app";
-/// How long after a real click or key press the app may start a download or ask to open a link.
-const GESTURE_LIFE: Duration = Duration::from_secs(5);
 
 /// In CSS pixels, from the shell's top left corner.
 #[derive(Clone, Copy, serde::Deserialize)]

@@ -3,6 +3,7 @@
 use std::{
     io::{BufRead, BufReader, IsTerminal},
     os::unix::process::CommandExt,
+    path::Path,
     process::{Command, Stdio},
 };
 
@@ -16,9 +17,10 @@ pub fn is_in_terminal() -> bool {
 }
 
 /// Waits only until the window has opened, so that a failure to open is still reported here.
-pub fn relaunch() -> Result<()> {
+pub fn relaunch(folder: Option<&Path>) -> Result<()> {
     let mut child = Command::new(std::env::current_exe().or_fail("find its own executable")?)
-        .args(std::env::args_os().skip(1))
+        .args(["app", "--json", "--"])
+        .args(folder)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -34,8 +36,7 @@ pub fn relaunch() -> Result<()> {
     if message.as_deref() == Some(READY) || child.wait().is_ok_and(|status| status.success()) {
         return Ok(());
     }
-    Err(Problem::unavailable(
-        message.unwrap_or_else(|| "The window did not open.".into()),
-        lines.next().unwrap_or_else(|| "Run `flect app | cat` to see why.".into()),
-    ))
+    let reported = message.and_then(|report| Problem::from_report(&serde_json::from_str(&report).ok()?));
+    Err(reported
+        .unwrap_or_else(|| Problem::unavailable("The window did not open.", "Run `flect app | cat` to see why.")))
 }

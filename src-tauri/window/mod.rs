@@ -25,7 +25,7 @@ const WINDOW: &str = "main";
 
 pub fn run(folder: Option<PathBuf>) -> Result<()> {
     if detach::is_in_terminal() {
-        return detach::relaunch();
+        return detach::relaunch(folder.as_deref());
     }
     let home = instance::home()?;
     let Some(owner) = Owner::claim(&home)? else { return instance::hand_over(&home, folder.as_deref()) };

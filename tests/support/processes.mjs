@@ -51,6 +51,7 @@ export async function bareEnvironment(folder) {
     HOME: folder,
     TMPDIR: folder,
     FLECT_HOME: join(folder, "data"),
+    FLECT_CONTROL_STATE_DIR: join(folder, "state"),
     OLLAMA_HOST: nobody,
     LMSTUDIO_BASE_URL: nobody,
   };

@@ -3,15 +3,13 @@ import type { Boot } from "../generated/protocol";
 import { describe, report } from "./errors";
 import { announceDialog, send } from "./link";
 
-const GESTURE_LIFE_MS = 5000;
-
 /** A dialog blocks the whole window, so a loop of them must end. A pause this long starts the count again. */
 const MAX_DIALOGS_IN_A_ROW = 8;
 const QUIET_MS = 1000;
 
 let dialogsInARow = 0;
 let quietTimer: number | undefined;
-let lastGesture = Number.NEGATIVE_INFINITY;
+let gestureEnds = 0;
 
 /** The dialogs that were accepted because nobody could see them. */
 const dialogs: string[] = [];
@@ -24,7 +22,7 @@ function isOwn(url: URL) {
 
 /** Flect asks the person, outside the canvas. */
 function askToOpen(url: URL) {
-  if (performance.now() - lastGesture < GESTURE_LIFE_MS) send({ type: "openLink", url: url.href });
+  if (performance.now() < gestureEnds) send({ type: "openLink", url: url.href });
   else
     report(describe("resource", `Blocked a visit to ${url.origin} that the user did not ask for.`, new Error().stack));
 }
@@ -47,10 +45,10 @@ function followLink(event: MouseEvent) {
   }
 }
 
-export function closeOutside({ lastingOrigin, hidden }: Boot) {
+export function closeOutside({ lastingOrigin, hidden, gestureLifeMs }: Boot) {
   for (const type of ["pointerup", "keydown"]) {
     const onGesture = (event: Event) => {
-      if (event.isTrusted) lastGesture = performance.now();
+      if (event.isTrusted) gestureEnds = performance.now() + gestureLifeMs;
     };
     addEventListener(type, onGesture, true);
   }

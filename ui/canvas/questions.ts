@@ -38,6 +38,7 @@ export const core = {
   originOf,
   passwordHider,
   reactValue,
+  send,
   setValue,
   settle,
   takeDialogs,

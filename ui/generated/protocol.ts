@@ -2,7 +2,16 @@
 
 export interface Api {
   "state.read": { input: ReadState; output: AppState };
-  "rail.set": { input: SetRail; output: null };
+  "state.inspect": { input: Inspect; output: Inspection };
+  "rail.set": { input: SetRail; output: Rail };
+  "target.set": { input: SetTarget; output: null };
+  "log.read": { input: ReadLog; output: LogPage };
+  "control.status": { input: ReadControl; output: ControlStatus };
+  "control.enable": { input: EnableControl; output: ControlStatus };
+  "control.disable": { input: DisableControl; output: ControlStatus };
+  "setup.status": { input: ReadSetup; output: SetupStatus };
+  "setup.set": { input: SetUp; output: Integration };
+  "workspace.list": { input: ListWorkspaces; output: WorkspaceList };
   "workspace.create": { input: CreateWorkspace; output: WorkspaceSummary };
   "workspace.open": { input: OpenWorkspace; output: WorkspaceSummary };
   "workspace.openFolder": { input: OpenFolder; output: WorkspaceSummary };
@@ -16,11 +25,23 @@ export interface Api {
   "host.openLink": { input: OpenLink; output: null };
   "history.list": { input: ListHistory; output: HistoryPage };
   "history.changes": { input: ReadChanges; output: EntryChanges };
+  "revision.diff": { input: DiffRevisions; output: EntryChanges };
+  "revision.restore": { input: RestoreRevision; output: Verdict };
+  "revision.rollback": { input: RollBack; output: Verdict };
+  "repository.status": { input: ReadRepository; output: RepositoryStatus };
   "history.bookmark": { input: Bookmark; output: null };
   "history.preview": { input: PreviewEntry; output: null };
   "history.restore": { input: Restore; output: Verdict };
   "history.undo": { input: Undo; output: Verdict };
   "history.redo": { input: Redo; output: Verdict };
+  "proposal.changes": { input: ReadProposal; output: EntryChanges };
+  "proposal.preview": { input: PreviewProposal; output: Verdict };
+  "proposal.accept": { input: AcceptProposal; output: Verdict };
+  "proposal.reject": { input: RejectProposal; output: null };
+  "interface.inspect": { input: InspectInterface; output: InterfaceView };
+  "interface.schema": { input: ReadInterfaceSchema; output: Json };
+  "interface.validate": { input: ValidateInterface; output: InterfaceSummary };
+  "interface.propose": { input: ProposeInterface; output: Proposed };
   "file.list": { input: ListFiles; output: FileList };
   "file.read": { input: ReadFile; output: FileText };
   "file.search": { input: SearchFiles; output: SearchResult };
@@ -31,6 +52,7 @@ export interface Api {
   "canvas.element": { input: ReadElement; output: Element };
   "canvas.screenshot": { input: TakeScreenshot; output: Screenshot };
   "action.list": { input: ListActions; output: Actions };
+  "action.inspect": { input: InspectAction; output: Action };
   "action.invoke": { input: InvokeAction; output: ActionResult };
   "canvas.pick": { input: PickElement; output: Element | null };
   "canvas.editText": { input: EditText; output: Verdict | null };
@@ -39,21 +61,30 @@ export interface Api {
   "safe.leave": { input: LeaveSafeMode; output: null };
   "safe.restore": { input: RestoreLastGood; output: Verdict };
   "canvas.reload": { input: ReloadCanvas; output: Verdict };
+  "canvas.setWidth": { input: SetWidth; output: null };
   "canvas.dismissLink": { input: DismissLink; output: null };
   "conversation.read": { input: ReadConversation; output: MessagePage };
   "conversation.send": { input: SendMessage; output: null };
   "conversation.retry": { input: RetryTurn; output: null };
+  "conversation.run": { input: RunTurn; output: TurnOutcome };
   "conversation.stop": { input: StopTurn; output: null };
   "conversation.unqueue": { input: Unqueue; output: SendMessage | null };
   "conversation.new": { input: NewConversation; output: null };
   "draft.read": { input: ReadDraft; output: Draft };
   "draft.save": { input: SaveDraft; output: null };
   "model.list": { input: ListModels; output: ModelCatalog };
-  "model.select": { input: SelectModel; output: null };
+  "model.select": { input: SelectModel; output: ModelState };
   "model.favorite": { input: FavoriteModel; output: null };
   "provider.connect": { input: ConnectProvider; output: ProviderState };
   "provider.disconnect": { input: DisconnectProvider; output: null };
 }
+
+/**
+ * With `id`, only if that is still the proposal.
+ */
+export type AcceptProposal = { id?: string, };
+
+export type Action = { revision: RevisionId, action: Node, available: boolean, };
 
 export type ActionResult = { revision: RevisionId, 
 /**
@@ -73,6 +104,10 @@ export type Actions = { revision: RevisionId, actions: Array<Node>, omitted: num
 
 export type ActivityStatus = "running" | "done" | "failed";
 
+export type Actor = "person" | "outside" | "app" | "shaper";
+
+export type AgentHost = "claude" | "codex" | "opencode";
+
 export type AppState = { 
 /**
  * Most recently opened first.
@@ -85,7 +120,11 @@ workspace: WorkspaceSummary,
 /**
  * Why the open workspace's folder or data cannot be followed or saved just now.
  */
-problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, };
+problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, target: Target, width: CanvasWidth, 
+/**
+ * Whether outside programs may drive Flect.
+ */
+control: boolean, };
 
 export type Attachment = { image: Image, 
 /**
@@ -102,7 +141,7 @@ export type Boot = { build: number,
 /**
  * Whether the build has already stood, so that an error in one of its pages is only a diagnostic.
  */
-proven: boolean, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, 
+proven: boolean, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, gestureLifeMs: number, 
 /**
  * Whether the origin outlives the page, so that IndexedDB would last.
  */
@@ -121,6 +160,12 @@ view: string | null, };
  */
 export type CancelPointing = Record<symbol, never>;
 
+export type CanvasGlance = { phase: CanvasPhase, width: CanvasWidth, 
+/**
+ * The title of what is showing on a copy of the data.
+ */
+preview: string | null, errors: number, warnings: number, firstError: string | null, };
+
 export type CanvasPhase = "empty" | "loading" | "live" | "lastGood" | "broken" | "failed" | "safe";
 
 export type CanvasState = { phase: CanvasPhase, 
@@ -137,6 +182,8 @@ link: string | null,
  */
 safe: string | null, };
 
+export type CanvasWidth = "phone" | "tablet" | "full";
+
 export type ChangeKind = "added" | "modified" | "removed";
 
 export type Check = "build" | "types" | "test" | "health";
@@ -152,10 +199,26 @@ summary: string, diagnostics: Array<Diagnostic>, omitted: number, };
  */
 export type ChooseFolder = Record<symbol, never>;
 
+export type Client = { 
+/**
+ * As the client gives it.
+ */
+name: string, 
+/**
+ * Its requests and subscriptions that are under way.
+ */
+waiting: number, requests: number, lastSeenMs: number, };
+
 /**
  * Tries the key and address, and keeps them if the provider answers.
  */
 export type ConnectProvider = { provider: Provider, key?: string, url?: string, };
+
+export type ControlStatus = { enabled: boolean, 
+/**
+ * Most recently seen first.
+ */
+clients: Array<Client>, };
 
 export type ConversationId = number;
 
@@ -191,6 +254,13 @@ export type Diagnostic = { kind: DiagnosticKind, severity: Severity, message: st
 line: number | null, column: number | null, };
 
 export type DiagnosticKind = "compile" | "link" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "blank" | "hang";
+
+/**
+ * By default, from the previous revision to the current one.
+ */
+export type DiffRevisions = { from?: RevisionId, to?: RevisionId, };
+
+export type DisableControl = Record<symbol, never>;
 
 /**
  * Forgets the stored key and address.
@@ -273,6 +343,8 @@ owners: Array<string>, box: Rectangle,
  */
 styles: { [key in string]: string }, route: string, viewport: Viewport, };
 
+export type EnableControl = Record<symbol, never>;
+
 /**
  * Stops all of the app's code.
  */
@@ -286,7 +358,7 @@ export type EntryKind = "start" | "turn" | "use" | "outside" | "undo" | "redo" |
 
 export type ErrorCode = "invalid" | "notFound" | "unauthorized" | "conflict" | "rejected" | "unavailable" | "unsupported" | "cancelled" | "timedOut" | "internal";
 
-export type Event = { "type": "state", state: AppState, } | { "type": "message", conversation: ConversationId, message: Message, } | { "type": "replyText", conversation: ConversationId, id: MessageId, offset: number, text: string, } | { "type": "historyChanged" } | { "type": "modelsChanged" } | { "type": "canvasAddress", url: string | null, hiddenUrl: string | null, } | { "type": "notice", text: string, } | { "type": "menu", item: MenuItem, };
+export type Event = { "type": "state", state: AppState, } | { "type": "message", conversation: ConversationId, message: Message, } | { "type": "replyText", conversation: ConversationId, id: MessageId, offset: number, text: string, } | { "type": "historyChanged" } | { "type": "modelsChanged" } | { "type": "evidenceChanged" } | { "type": "interface", action: InterfaceAction, text: string | null, } | { "type": "canvasAddress", url: string | null, hiddenUrl: string | null, } | { "type": "notice", text: string, } | { "type": "menu", item: MenuItem, };
 
 export type FavoriteModel = { id: string, favorite: boolean, };
 
@@ -323,7 +395,7 @@ export type Frame = {
  */
 script: string, line: number, column: number, };
 
-export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "settled" } | { "type": "left" } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
+export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "settled" } | { "type": "left" } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "interface", action: InterfaceAction, text: string | null, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
 
 export type HistoryEntry = { id: EntryId, kind: EntryKind, title: string, 
 /**
@@ -374,6 +446,45 @@ export type Image = {
  */
 mediaType: string, base64: string, };
 
+export type Inspect = Record<symbol, never>;
+
+export type InspectAction = { id: string, copy?: boolean, };
+
+export type InspectInterface = Record<symbol, never>;
+
+/**
+ * The open workspace at a glance. It stays under 4 KB.
+ */
+export type Inspection = { workspace: WorkspaceGlance, sequence: number, revision: RevisionId, canvas: CanvasGlance, proposal: Proposal | null, target: Target, 
+/**
+ * What the running turn is doing.
+ */
+turn: string | null, model: string | null, undo: string | null, redo: string | null, rail: Rail, problem: string | null, };
+
+export type InstallState = "absent" | "installed" | "stale" | "conflict";
+
+export type Integration = { 
+/**
+ * Absent for the command-line link.
+ */
+host: AgentHost | null, state: InstallState, path: string, 
+/**
+ * What is in the way, or what is left for the person to do.
+ */
+note: string | null, };
+
+/**
+ * What a button brings up in Flect's own rail: the message box, Open a folder, Settings or History.
+ */
+export type InterfaceAction = "shape" | "open" | "connect" | "history";
+
+export type InterfaceSummary = { valid: boolean, name: string, nodes: number, };
+
+/**
+ * A document's own tree or, for an ordinary app, its snapshot.
+ */
+export type InterfaceView = { revision: RevisionId, document: unknown, } | Snapshot;
+
 /**
  * Clicks a control or, given `value`, types into it or chooses from it. Then presses `key`, if given.
  */
@@ -394,6 +505,11 @@ revision?: RevisionId,
  * Act on a hidden copy of the app, with a copy of its data.
  */
 copy?: boolean, };
+
+/**
+ * JSON that is checked where it is used, so that a refusal can name the path at fault.
+ */
+export type Json = unknown;
 
 export type KeyNeed = "required" | "optional" | "none";
 
@@ -416,13 +532,42 @@ export type ListHistory = { before?: EntryId, bookmarked?: boolean, };
  */
 export type ListModels = { refresh?: boolean, };
 
+export type ListWorkspaces = Record<symbol, never>;
+
 export type ListedFile = { path: WorkspacePath, bytes: number, };
+
+export type LogPage = { 
+/**
+ * Oldest first.
+ */
+records: Array<LogRecord>, 
+/**
+ * How many earlier ones match.
+ */
+omitted: number, };
+
+/**
+ * One finished command or turn. It never holds a file's content or what was typed into the app.
+ */
+export type LogRecord = { id: number, atMs: number, 
+/**
+ * Shared by a turn and all that its tools did.
+ */
+operation: string, role: Actor, command: string, 
+/**
+ * Absent if it succeeded.
+ */
+error: ErrorCode | null, ms: number, workspace: WorkspaceId, revision: RevisionId, client: string | null, commandId: string | null, session: ConversationId | null, tool: string | null, detail: string, };
 
 export type MenuItem = "newApp" | "openFolder" | "settings" | "history" | "toggleRail" | "focusMessage" | "pickElement";
 
 export type Message = { id: MessageId, body: MessageBody, };
 
-export type MessageBody = { "type": "user", text: string, element: string | null, thumbnails: Array<Image>, } | { "type": "reply", text: string, } | { "type": "activity", label: string, status: ActivityStatus, files: Array<WorkspacePath>, diagnostics: Array<Diagnostic>, } | { "type": "failure", problem: Problem, 
+export type MessageBody = { "type": "user", text: string, element: string | null, thumbnails: Array<Image>, 
+/**
+ * The outside client that sent it. Absent for the person.
+ */
+client?: string, } | { "type": "reply", text: string, } | { "type": "activity", label: string, status: ActivityStatus, files: Array<WorkspacePath>, diagnostics: Array<Diagnostic>, } | { "type": "failure", problem: Problem, 
 /**
  * What the turn changed until then. Undoing this entry discards it.
  */
@@ -558,14 +703,20 @@ frames: Array<Frame>, };
 export type PickElement = Record<symbol, never>;
 
 /**
- * A History entry shown on a copy of the app's data.
+ * A History entry, or the proposal, shown on a copy of the app's data.
  */
-export type Preview = { entry: EntryId, title: string, };
+export type Preview = { 
+/**
+ * Absent for the proposal.
+ */
+entry: EntryId | null, title: string, };
 
 /**
  * Shows an entry on a copy of the data. Without one, returns to the live app.
  */
 export type PreviewEntry = { entry?: EntryId, };
+
+export type PreviewProposal = Record<symbol, never>;
 
 export type Problem = { code: ErrorCode, 
 /**
@@ -576,6 +727,27 @@ message: string,
  * The next step, as a sentence.
  */
 help: string, };
+
+/**
+ * A change that is kept apart from the app until it is accepted or rejected.
+ */
+export type Proposal = { 
+/**
+ * Another with each edit to it.
+ */
+id: string, title: string, 
+/**
+ * The revision that it started from.
+ */
+base: RevisionId, 
+/**
+ * How many files it changes.
+ */
+files: number, };
+
+export type ProposeInterface = { document: Json, };
+
+export type Proposed = { proposal: Proposal, result: Verdict, };
 
 export type Provider = "anthropic" | "openai" | "gemini" | "openrouter" | "ollama" | "lmstudio" | "custom";
 
@@ -617,6 +789,8 @@ export type Rail = { width: number, collapsed: boolean, };
 
 export type ReadChanges = { entry: EntryId, };
 
+export type ReadControl = Record<symbol, never>;
+
 export type ReadConversation = { before?: MessageId, };
 
 export type ReadDiagnostics = Record<symbol, never>;
@@ -638,6 +812,16 @@ from?: number,
  * The last line to read.
  */
 to?: number, };
+
+export type ReadInterfaceSchema = Record<symbol, never>;
+
+export type ReadLog = { limit?: number, role?: Actor, operation?: string, };
+
+export type ReadProposal = Record<symbol, never>;
+
+export type ReadRepository = Record<symbol, never>;
+
+export type ReadSetup = Record<symbol, never>;
 
 export type ReadSnapshot = { 
 /**
@@ -663,6 +847,8 @@ export type Rectangle = { x: number, y: number, width: number, height: number, }
 
 export type Redo = Record<symbol, never>;
 
+export type RejectProposal = Record<symbol, never>;
+
 /**
  * Starts the app again, with its data and what was typed but no other state.
  */
@@ -676,6 +862,23 @@ export type RenameWorkspace = { id: WorkspaceId, name: string, };
 export type Reply = { "ok": unknown } | { "error": Problem };
 
 /**
+ * Flect's own Git repository for the app. Commits are full hashes.
+ */
+export type RepositoryStatus = { path: string, revision: RevisionId, accepted: string | null, lastGood: string | null, 
+/**
+ * On a ref of its own, and in neither the folder nor the accepted line.
+ */
+candidate: string | null, 
+/**
+ * Whether the folder may hold something that no commit does.
+ */
+dirty: boolean, 
+/**
+ * The files in which the candidate and later changes collide.
+ */
+conflicts: Array<WorkspacePath>, };
+
+/**
  * Brings back an entry's files and, with `data`, the app's data as it then stood.
  */
 export type Restore = { entry: EntryId, data: boolean, };
@@ -684,6 +887,8 @@ export type Restore = { entry: EntryId, data: boolean, };
  * Brings back the last revision that worked, as a new one, and leaves safe mode.
  */
 export type RestoreLastGood = Record<symbol, never>;
+
+export type RestoreRevision = { revision: RevisionId, data?: boolean, };
 
 /**
  * Runs the last turn again after a failure.
@@ -699,12 +904,31 @@ export type RevisionId = number;
 
 export type RevisionStatus = "live" | "built" | "broken";
 
+/**
+ * The two domains in which the built-in agent has tools.
+ */
+export type Role = "app" | "shaper";
+
+/**
+ * Brings back the files from before the latest entry that changed any.
+ */
+export type RollBack = Record<symbol, never>;
+
 export type RunCheck = { 
 /**
  * `build` compiles. `types` runs TypeScript. `test` runs the app's *.test.ts(x) files with the Vitest API.
  * `health` looks at the running page for overflow, unnamed controls and low contrast.
  */
 check: Check, };
+
+/**
+ * Runs a turn of Flect's own agent and waits for it. Without `apply`, its edits are a proposal.
+ */
+export type RunTurn = { text: string, role?: Role, apply?: boolean, 
+/**
+ * A node's id or a CSS selector.
+ */
+element?: string, images?: Array<Image>, };
 
 export type SaveDraft = { workspace: WorkspaceId, text: string, };
 
@@ -731,6 +955,20 @@ export type SelectModel = { id: string, };
 export type SendMessage = { text: string, element?: Element, images?: Array<Attachment>, };
 
 export type SetRail = { width?: number, collapsed?: boolean, };
+
+/**
+ * Shows the accepted app, or the proposal.
+ */
+export type SetTarget = { target: Target, };
+
+/**
+ * Installs or removes the context for `host` or, without one, the command-line link.
+ */
+export type SetUp = { host?: AgentHost, installed: boolean, };
+
+export type SetWidth = { width: CanvasWidth, };
+
+export type SetupStatus = { shell: Integration, agents: Array<Integration>, };
 
 export type Severity = "error" | "warning";
 
@@ -759,11 +997,16 @@ omitted: number, };
 export type Starter = "tasks" | "notes" | "expenses";
 
 /**
- * Ends the running turn. Queued messages stay queued, and are not sent.
+ * Ends the running turn, if it is in `role`. Queued messages stay queued, and are not sent.
  */
-export type StopTurn = Record<symbol, never>;
+export type StopTurn = { role?: Role, };
 
 export type TakeScreenshot = { copy?: boolean, };
+
+/**
+ * `Use` is the accepted app, and `Shape` the proposal if there is one.
+ */
+export type Target = "use" | "shape";
 
 export type TestReport = { passed: number, skipped: number, failures: Array<PageError>, };
 
@@ -775,6 +1018,20 @@ export type TokenUse = { calls: number,
  */
 input: number, cached: number, output: number, };
 
+export type TurnOutcome = { 
+/**
+ * For `logs --operation`.
+ */
+operation: string, reply: string, 
+/**
+ * What the agent did, in its order.
+ */
+steps: Array<string>, 
+/**
+ * On the proposal if the turn worked on one, and otherwise on the app.
+ */
+result: Verdict, proposal: Proposal | null, };
+
 /**
  * Reverts one entry and keeps later ones. By default, the latest that no editor made.
  */
@@ -784,6 +1041,8 @@ export type Undo = { entry?: EntryId, };
  * Takes a message out of the queue, and returns it if it was still there.
  */
 export type Unqueue = { id: number, };
+
+export type ValidateInterface = { document: Json, };
 
 /**
  * How a revision fared, from its first line of source to the canvas.
@@ -799,7 +1058,15 @@ showing: RevisionId | null, };
  */
 export type Viewport = { width: number, height: number, scrollX: number, scrollY: number, pageWidth: number, pageHeight: number, dark: boolean, };
 
+export type WorkspaceGlance = { id: WorkspaceId, name: string, folder: string, };
+
 export type WorkspaceId = number;
+
+export type WorkspaceList = { open: WorkspaceId, 
+/**
+ * Most recently opened first.
+ */
+workspaces: Array<WorkspaceSummary>, trash: Array<WorkspaceSummary>, };
 
 /**
  * Relative to the workspace, separated by `/`, and with no part that is empty, `.`, `..` or `.git`.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flect_compiler::StaticText;
 use flect_protocol::{
-    ActionResult, Actions, CheckResult, Element, ErrorCode, Finding, Image, InvokeAction, Node, Outline, Problem,
-    Question, REDACTED, Result, RevisionId, Screenshot, Snapshot,
+    Action, ActionResult, Actions, CheckResult, Element, ErrorCode, Finding, Image, InvokeAction, Node, Outline,
+    Problem, Question, REDACTED, Result, RevisionId, Screenshot, Snapshot,
     limits::{MAX_IMAGE_BYTES, MAX_SNAPSHOT_BYTES, shorten},
     redact,
 };
@@ -33,8 +33,25 @@ impl Canvas {
     }
 
     pub async fn actions(&self) -> Result<Actions> {
-        let Snapshot { revision, page } = self.outline(None, true).await?;
+        let Snapshot { revision, mut page } = self.outline(None, true).await?;
+        for node in page.nodes.iter_mut().filter(|node| is_available(node)) {
+            node.states = Some(node.states.take().map_or("available".into(), |states| format!("available {states}")));
+        }
         Ok(Actions { revision, actions: page.nodes, omitted: page.omitted })
+    }
+
+    pub async fn action(&self, id: &str) -> Result<Action> {
+        let Actions { revision, actions, .. } = self.actions().await?;
+        let action = match actions.into_iter().find(|node| node.id == id || node.name.as_deref() == Some(id)) {
+            Some(listed) => listed,
+            // It may be in a fold, or among those that did not fit.
+            None => (self.outline(Some(id.to_owned()), true).await?.page.nodes.into_iter())
+                .find(|node| node.id == id)
+                .ok_or_else(|| {
+                    Problem::not_found(format!("{} is not a control.", shorten(id, 80)), "List the actions.")
+                })?,
+        };
+        Ok(Action { revision, available: is_available(&action), action })
     }
 
     pub async fn element(&self, target: String) -> Result<Element> {
@@ -162,6 +179,10 @@ fn tame(value: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(tame),
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
+}
+
+fn is_available(node: &Node) -> bool {
+    node.role != "folded" && !node.states.as_ref().is_some_and(|states| states.contains("disabled"))
 }
 
 fn tidy(node: &mut Node) {

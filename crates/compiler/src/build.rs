@@ -9,7 +9,6 @@ use flect_protocol::{File, Tree, WorkspacePath, changes};
 use imbl::ordmap::DiffItem;
 
 use crate::{
-    HOME_PAGE,
     graph::{Graph, Module},
     page,
     resolve::{self, Source},
@@ -59,7 +58,9 @@ impl Build {
     }
 
     fn shown_at(&self, url_path: &str) -> Option<(&WorkspacePath, &File)> {
-        resolve::link(self.tree(), "", url_path).or_else(|| self.file(HOME_PAGE))
+        // A document's page is trusted to hold no code but Flect's, so there is no other.
+        let linked = resolve::link(self.tree(), "", url_path).filter(|_| !crate::is_document(self.tree()));
+        linked.or_else(|| self.tree().get_key_value(crate::home(self.tree())?))
     }
 
     pub fn styles(&self) -> Vec<(String, String)> {

@@ -11,9 +11,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    HOME_PAGE,
     classes::Classes,
-    link,
+    document, link,
     page::{self, Page},
     resolve::{self, Source},
     style::Styles,
@@ -47,13 +46,18 @@ impl Graph {
         let walk = Walk { tree, units, styles, found: Mutex::default() };
         let mut pages = BTreeMap::new();
         rayon::in_place_scope(|scope| {
-            let mut waiting: Vec<_> = tree.get_key_value(HOME_PAGE).map(|(path, _)| path.clone()).into_iter().collect();
+            let mut waiting: Vec<_> = crate::home(tree).cloned().into_iter().collect();
             while let Some(path) = waiting.pop() {
                 if pages.contains_key(&path) {
                     continue;
                 }
                 let mut classes = Classes::default();
-                let page = page::read(tree, &units.toolchain.packages, &path, &mut classes).unwrap_or_else(|faults| {
+                let page = if crate::is_document(tree) {
+                    document::draw(&path, &tree[&path]).map_err(|fault| vec![fault])
+                } else {
+                    page::read(tree, &units.toolchain.packages, &path, &mut classes)
+                };
+                let page = page.unwrap_or_else(|faults| {
                     walk.found.lock().faults.extend(faults);
                     Page::default()
                 });

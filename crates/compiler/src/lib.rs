@@ -6,6 +6,7 @@
 mod build;
 mod bundle;
 mod classes;
+mod document;
 mod graph;
 mod link;
 mod page;
@@ -19,7 +20,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use build::{Build, Update};
 use flect_packages::Packages;
-use flect_protocol::{Attempt, Diagnostic, DiagnosticKind, Result, Tree, limits::MAX_DIAGNOSTICS};
+use flect_protocol::{
+    Attempt, Diagnostic, DiagnosticKind, INTERFACE_FILE, Result, Tree, WorkspacePath, limits::MAX_DIAGNOSTICS,
+};
 pub use text::StaticText;
 
 use crate::{graph::Graph, style::Styles, unit::Units};
@@ -27,6 +30,15 @@ use crate::{graph::Graph, style::Styles, unit::Units};
 pub const HOME_PAGE: &str = "index.html";
 /// Starts the query of each file address that the compiler writes.
 pub const VERSION_QUERY: &str = "flect=";
+
+/// The file that an app starts from: its home page, or else an interface document.
+pub fn home(tree: &Tree) -> Option<&WorkspacePath> {
+    [HOME_PAGE, INTERFACE_FILE].into_iter().find_map(|name| Some(tree.get_key_value(name)?.0))
+}
+
+pub fn is_document(tree: &Tree) -> bool {
+    home(tree).is_some_and(|home| home.as_str() == INTERFACE_FILE)
+}
 
 pub enum Outcome {
     /// There is no page to build yet.
@@ -81,7 +93,7 @@ impl Compiler {
     }
 
     pub fn build(&mut self, tree: &Tree) -> Outcome {
-        if !tree.contains_key(HOME_PAGE) {
+        if home(tree).is_none() {
             let has_source = tree
                 .keys()
                 .any(|path| [".tsx", ".ts", ".jsx", ".js", ".html"].iter().any(|ending| path.ends_with(ending)));

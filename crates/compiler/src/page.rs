@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Tells the runtime where an element was written. The runtime takes it off again.
-const SOURCE_ATTRIBUTE: &str = "data-flect-source";
+pub(crate) const SOURCE_ATTRIBUTE: &str = "data-flect-source";
 /// Each script is compiled with the page before it as padding, so their cost grows faster than their number.
 const MAX_SCRIPTS: usize = 500;
 

@@ -119,13 +119,17 @@ pub(crate) fn source_text<'a>(path: &WorkspacePath, file: &'a File) -> Result<st
     Ok(file.text())
 }
 
-fn json(path: &WorkspacePath, text: &str) -> Result<Unit, Diagnostic> {
-    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
+pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(path: &WorkspacePath, text: &str) -> Result<T, Diagnostic> {
+    serde_json::from_str(text).map_err(|error| {
         let message = format!("This is not valid JSON: {error}.");
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = line_start + error.column().saturating_sub(1);
-        return Err(Diagnostic::error(DiagnosticKind::Compile, message).at_offset(path, text, offset));
-    }
+        Diagnostic::error(DiagnosticKind::Compile, message).at_offset(path, text, offset)
+    })
+}
+
+fn json(path: &WorkspacePath, text: &str) -> Result<Unit, Diagnostic> {
+    parse_json::<serde::de::IgnoredAny>(path, text)?;
     let keys =
         serde_json::from_str::<std::collections::BTreeMap<String, serde::de::IgnoredAny>>(text).unwrap_or_default();
     let mut unit = Unit::exporting("value");

@@ -9,11 +9,11 @@ use std::{
 use flect_canvas::{SafeMode, Stage};
 use flect_compiler::Toolchain;
 use flect_protocol::{
-    AppState, Caller, CreateWorkspace, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, WorkspaceId,
-    WorkspaceSummary,
+    AppState, Caller, CreateWorkspace, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, Verdict,
+    WorkspaceId, WorkspaceSummary,
 };
 use flect_store::{Conversations, Database};
-use flect_workspace::{Catalog, Workspace};
+use flect_workspace::{Catalog, Head, Workspace};
 use parking_lot::Mutex;
 use tokio::{
     sync::watch,
@@ -30,12 +30,16 @@ pub(crate) struct App {
     follower: AbortHandle,
 }
 
-/// What History has of the latest turn.
+/// What is known of the latest turn.
 #[derive(Default)]
 pub(crate) struct TurnRecord {
     /// The entry that its edits join.
     pub entry: Option<EntryId>,
-    has_kept_data: bool,
+    /// Whether its edits go into the proposal.
+    pub proposes: bool,
+    /// Names it, and all that its tools do, in the log.
+    pub operation: String,
+    pub has_kept_data: bool,
 }
 
 impl App {
@@ -49,7 +53,27 @@ impl App {
         Ok(())
     }
 
+    /// Whether `caller` works on the proposal, and not on the app.
+    pub fn proposes(&self, caller: Caller) -> bool {
+        matches!(caller, Caller::Shaper(_)) && self.turn.lock().proposes
+    }
+
+    pub fn head_for(&self, caller: Caller) -> Head {
+        if self.proposes(caller) { self.workspace.candidate_head() } else { self.workspace.head() }
+    }
+
+    /// How `revision`, by default the newest, fares in what `caller` works on.
+    pub async fn verdict_for(&self, caller: Caller, revision: Option<RevisionId>) -> Result<Verdict> {
+        match self.workspace.candidate().filter(|_| self.proposes(caller)) {
+            Some(candidate) => self.stage.try_out(&candidate).await,
+            None => self.stage.verdict(revision.unwrap_or_else(|| self.workspace.head().revision)).await,
+        }
+    }
+
     pub fn edit(&self, caller: Caller, request: &EditFiles) -> Result<RevisionId> {
+        if self.proposes(caller) {
+            return Ok(self.workspace.propose(request)?.head.revision);
+        }
         let mut turn = self.turn.lock();
         let in_turn = matches!(caller, Caller::Shaper(_));
         let (revision, entry) = self.workspace.edit(request, turn.entry.filter(|_| in_turn))?;
@@ -164,13 +188,13 @@ impl Apps {
     }
 
     pub async fn new_conversation(&self, app: &App) -> Result<()> {
-        app.chat.stop().await;
+        app.chat.stop(None).await;
         block_in_place(|| app.chat.start_over(|| self.loader.conversations.start(app.workspace.id)))
     }
 
     /// Stops the app's turn and makes its state durable.
     pub async fn close(&self, app: &App) -> Result<()> {
-        app.chat.stop().await;
+        app.chat.stop(None).await;
         block_in_place(|| app.workspace.flush())
     }
 
@@ -180,6 +204,16 @@ impl Apps {
             let open = self.open.lock();
             self.publish(&open).map(drop)
         })
+    }
+
+    /// Brings the state up to date now, where it would otherwise follow a moment later.
+    pub fn refresh(&self, app: &App) {
+        app.chat.with_state(|conversation| {
+            self.hub.update_for(app.workspace.id, |state| {
+                state.conversation = conversation;
+                describe(state, &app.workspace, &app.stage);
+            });
+        });
     }
 
     fn show(&self, workspace: Arc<Workspace>) -> Result<WorkspaceSummary> {
@@ -231,8 +265,14 @@ fn load_any(catalog: &Catalog) -> Result<Arc<Workspace>> {
 
 async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
     let (mut history, mut data, mut canvas) = (workspace.status(), workspace.data.problem(), stage.status());
+    let mut last_request = None;
     loop {
         hub.update_for(workspace.id, |state| describe(state, &workspace, &stage));
+        if let Some((id, action, text)) = canvas.borrow().interface_request.clone()
+            && last_request.replace(id) != Some(id)
+        {
+            hub.send(Event::Interface { action, text });
+        }
         tokio::select! {
             Ok(()) = history.changed() => hub.send(Event::HistoryChanged),
             Ok(()) = data.changed() => {}
@@ -246,6 +286,7 @@ fn describe(state: &mut AppState, workspace: &Workspace, stage: &Stage) {
     let status = workspace.status().borrow().clone();
     state.revision = workspace.head().revision;
     state.history = status.history;
+    state.proposal = workspace.candidate().map(|candidate| candidate.proposal);
     state.problem = status.problem.or_else(|| workspace.data.problem().borrow().clone());
     state.canvas = stage.status().borrow().canvas.clone();
 }

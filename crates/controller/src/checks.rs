@@ -1,15 +1,15 @@
 //! Picks the part that runs each check. None of them is started or fetched before its first use.
 
-use flect_protocol::{Check, CheckResult, DiagnosticKind, Result};
+use flect_protocol::{Caller, Check, CheckResult, DiagnosticKind, Result};
 
 use crate::{Controller, apps::App};
 
 impl Controller {
-    pub(crate) async fn check(&self, app: &App, check: Check) -> Result<CheckResult> {
-        let head = app.workspace.head();
+    pub(crate) async fn check(&self, app: &App, caller: Caller, check: Check) -> Result<CheckResult> {
+        let head = app.head_for(caller);
         match check {
             Check::Build => {
-                let mut verdict = app.stage.verdict(head.revision).await?;
+                let mut verdict = app.verdict_for(caller, Some(head.revision)).await?;
                 verdict
                     .diagnostics
                     .retain(|diagnostic| matches!(diagnostic.kind, DiagnosticKind::Compile | DiagnosticKind::Link));
@@ -18,7 +18,7 @@ impl Controller {
             Check::Types => Ok(CheckResult::new(head.revision, self.types.check(&head.tree).await?)),
             Check::Test => app.stage.run_tests(head).await,
             Check::Health => {
-                let verdict = app.stage.verdict(head.revision).await?;
+                let verdict = app.verdict_for(caller, Some(head.revision)).await?;
                 // The page on show is then another revision's, and its health says nothing of this one.
                 if verdict.status == flect_protocol::RevisionStatus::Broken {
                     return Ok(CheckResult::new(verdict.revision, verdict.diagnostics));

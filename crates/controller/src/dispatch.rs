@@ -5,12 +5,13 @@
 
 use std::{path::Path, sync::Arc};
 
+use flect_cli::setup;
 use flect_protocol::{limits::RAIL_WIDTHS, *};
 use flect_workspace::reading;
 use serde_json::Value;
 use tokio::task::block_in_place;
 
-use crate::{Controller, apps::App, authority::authorise};
+use crate::{Controller, Origin, apps::App, log::Entry};
 
 /// Encodes the output, and has the compiler check that it is the one that the command declares.
 fn reply<R: Request>(_request: &R, output: R::Output) -> Result<Value> {
@@ -18,20 +19,58 @@ fn reply<R: Request>(_request: &R, output: R::Output) -> Result<Value> {
 }
 
 impl Controller {
-    /// `caller` comes from the adapter that received the command, never from the command.
-    pub async fn dispatch(self: &Arc<Self>, caller: Caller, command: Command) -> Result<Value> {
-        authorise(caller, &command)?;
+    /// `origin` comes from the adapter that received the command, never from the command.
+    pub async fn dispatch(self: &Arc<Self>, origin: Origin, command: Command) -> Result<Value> {
+        let caller = origin.caller;
         let app = match caller {
             Caller::Shaper(workspace) | Caller::App(workspace) => self.apps.get(workspace)?,
-            Caller::Shell | Caller::Launcher => self.apps.open(),
+            Caller::Shell | Caller::Launcher | Caller::Outside(_) => self.apps.open(),
         };
-        let (workspace, stage, chat) = (&app.workspace, &app.stage, &app.chat);
-        self.prepare(caller, &command, &app).await?;
+        let (entry, sequence) = (Entry::of(caller, &command), self.hub.journal.sequence());
+        let outcome = async {
+            authorise(caller, &command)?;
+            self.prepare(caller, &command, &app).await?;
+            let result = self.route(&origin, &command, &app).await;
+            if !command.access().is_read {
+                self.conclude(caller, &app).await?;
+                if result.is_ok() && caller != Caller::Shell {
+                    self.hub.mark_change(sequence);
+                }
+            }
+            result
+        };
+        let outcome = outcome.await;
+        if let Some(entry) = entry {
+            self.log.record(&origin, &app, entry, outcome.as_ref());
+            self.hub.mention_evidence();
+        }
+        outcome
+    }
+
+    async fn route(self: &Arc<Self>, origin: &Origin, command: &Command, app: &Arc<App>) -> Result<Value> {
+        let (caller, workspace, stage, chat) = (origin.caller, &app.workspace, &app.stage, &app.chat);
         let canvas = |copy: Option<bool>| stage.canvas(copy == Some(true));
-        match &command {
+        match command {
             Command::ReadState(it) => reply(it, self.hub.state()),
+            Command::Inspect(it) => reply(it, self.hub.inspect()),
+            Command::SetTarget(it) => {
+                app.show_target(it.target).await?;
+                reply(it, self.hub.update(|state| state.target = it.target))
+            }
+            Command::SetWidth(it) => reply(it, self.hub.update(|state| state.width = it.width)),
             Command::SetRail(it) => reply(it, block_in_place(|| self.set_rail(it))?),
 
+            Command::ReadLog(it) => reply(it, self.log.read(caller, it)),
+            Command::ReadControl(it) => reply(it, self.control.status()),
+            Command::EnableControl(it) => reply(it, block_in_place(|| self.enable_control())?),
+            Command::DisableControl(it) => reply(it, block_in_place(|| self.disable_control())),
+            Command::ReadSetup(it) => reply(it, block_in_place(setup::status)?),
+            Command::SetUp(it) => reply(it, block_in_place(|| setup::set(it.host, it.installed))?),
+
+            Command::ListWorkspaces(it) => {
+                let AppState { workspace, workspaces, trash, .. } = self.hub.state();
+                reply(it, WorkspaceList { open: workspace.id, workspaces, trash })
+            }
             Command::CreateWorkspace(it) => reply(it, block_in_place(|| self.apps.create(it))?),
             Command::OpenWorkspace(it) => reply(it, block_in_place(|| self.apps.switch_to(it.id))?),
             Command::OpenFolder(it) => reply(it, block_in_place(|| self.apps.open_folder(Path::new(&it.path)))?),
@@ -65,7 +104,8 @@ impl Controller {
             Command::ReadChanges(it) => reply(it, block_in_place(|| workspace.changes_of(it.entry))?),
             Command::Bookmark(it) => reply(it, block_in_place(|| workspace.bookmark(it.entry, it.bookmarked))?),
             Command::PreviewEntry(it) => {
-                let as_of = |entry| workspace.as_of(entry).map(|(title, head)| (Preview { entry, title }, head));
+                let as_of =
+                    |entry| workspace.as_of(entry).map(|(title, head)| (Preview { entry: Some(entry), title }, head));
                 reply(it, stage.preview(block_in_place(|| it.entry.map(as_of).transpose())?).await)
             }
             Command::Restore(it) => {
@@ -74,28 +114,52 @@ impl Controller {
             Command::Undo(it) => reply(it, stage.verdict(block_in_place(|| workspace.undo(it.entry))?).await?),
             Command::Redo(it) => reply(it, stage.verdict(block_in_place(|| workspace.redo())?).await?),
 
-            Command::ListFiles(it) => reply(it, reading::list(&workspace.head(), it.path.as_deref())?),
-            Command::ReadFile(it) => {
-                reply(it, block_in_place(|| reading::read(&workspace.head(), &it.path, it.from, it.to))?)
+            Command::DiffRevisions(it) => reply(it, block_in_place(|| workspace.diff(it.from, it.to))?),
+            Command::RestoreRevision(it) => {
+                let revision = block_in_place(|| workspace.restore_revision(it.revision, it.data == Some(true)))?;
+                reply(it, stage.verdict(revision).await?)
             }
-            Command::SearchFiles(it) => reply(it, block_in_place(|| reading::search(&workspace.head(), &it.pattern))?),
-            Command::EditFiles(it) => reply(it, stage.verdict(block_in_place(|| app.edit(caller, it))?).await?),
-            Command::ReadDiagnostics(it) => reply(it, stage.verdict(workspace.head().revision).await?),
+            Command::RollBack(it) => reply(it, stage.verdict(block_in_place(|| workspace.roll_back())?).await?),
+            Command::ReadRepository(it) => reply(it, block_in_place(|| workspace.repository_status())?),
 
-            Command::RunCheck(it) => reply(it, self.check(&app, it.check).await?),
+            Command::ReadProposal(it) => reply(it, block_in_place(|| workspace.require_candidate()?.changes())?),
+            Command::PreviewProposal(it) => reply(it, stage.try_out(&workspace.require_candidate()?).await?),
+            Command::AcceptProposal(it) => reply(it, app.accept(it.id.as_deref()).await?),
+            Command::RejectProposal(it) => reply(it, app.reject().await?),
+
+            Command::InspectInterface(it) => reply(it, app.interface(caller).await?),
+            Command::ReadInterfaceSchema(it) => reply(it, Json(InterfaceDocument::schema())),
+            Command::ValidateInterface(it) => reply(it, InterfaceDocument::read(it.document.0.clone())?.summary()),
+            Command::ProposeInterface(it) => reply(it, app.propose_interface(caller, &it.document).await?),
+
+            Command::ListFiles(it) => reply(it, reading::list(&app.head_for(caller), it.path.as_deref())?),
+            Command::ReadFile(it) => {
+                reply(it, block_in_place(|| reading::read(&app.head_for(caller), &it.path, it.from, it.to))?)
+            }
+            Command::SearchFiles(it) => {
+                reply(it, block_in_place(|| reading::search(&app.head_for(caller), &it.pattern))?)
+            }
+            Command::EditFiles(it) => {
+                reply(it, app.verdict_for(caller, Some(block_in_place(|| app.edit(caller, it))?)).await?)
+            }
+            Command::ReadDiagnostics(it) => reply(it, app.verdict_for(caller, None).await?),
+
+            Command::RunCheck(it) => reply(it, self.check(app, caller, it.check).await?),
 
             Command::ReadSnapshot(it) => reply(it, canvas(it.copy).await?.snapshot(it.node.clone()).await?),
             Command::ReadElement(it) => reply(it, canvas(it.copy).await?.element(it.target.clone()).await?),
             Command::TakeScreenshot(it) => reply(it, canvas(it.copy).await?.screenshot().await?),
             Command::ListActions(it) => reply(it, canvas(it.copy).await?.actions().await?),
+            Command::InspectAction(it) => reply(it, canvas(it.copy).await?.action(&it.id).await?),
             Command::InvokeAction(it) => reply(it, canvas(it.copy).await?.invoke(it).await?),
-            Command::PickElement(it) => reply(it, self.pointing.pick(&app).await?),
-            Command::EditText(it) => reply(it, self.pointing.edit_text(&app, &it.node).await?),
+            Command::PickElement(it) => reply(it, self.pointing.pick(app).await?),
+            Command::EditText(it) => reply(it, self.pointing.edit_text(app, &it.node).await?),
             Command::CancelPointing(it) => reply(it, drop(self.pointing.cancel())),
 
             Command::EnterSafeMode(it) => {
-                self.safety.enter();
-                reply(it, chat.stop().await)
+                let reason = origin.client.as_deref().unwrap_or("You").to_owned() + " turned safe mode on.";
+                self.safety.enter(stage, &reason).await;
+                reply(it, chat.stop(None).await)
             }
             Command::LeaveSafeMode(it) => reply(it, self.safety.leave(stage).await),
             Command::RestoreLastGood(it) => {
@@ -108,16 +172,17 @@ impl Controller {
 
             Command::ReloadCanvas(it) => {
                 stage.reload().await;
-                reply(it, stage.verdict(workspace.head().revision).await?)
+                reply(it, app.verdict_for(caller, None).await?)
             }
             Command::DismissLink(it) => reply(it, stage.dismiss_link()),
 
             Command::ReadConversation(it) => reply(it, block_in_place(|| chat.page(it.before))?),
-            Command::SendMessage(it) => reply(it, block_in_place(|| self.send_message(&app, it))?),
-            Command::RetryTurn(it) => reply(it, block_in_place(|| self.retry_turn(&app))?),
-            Command::StopTurn(it) => reply(it, chat.stop().await),
+            Command::SendMessage(it) => reply(it, block_in_place(|| self.send_message(app, it, None))?),
+            Command::RunTurn(it) => reply(it, self.run_turn(app, origin, it).await?),
+            Command::RetryTurn(it) => reply(it, block_in_place(|| self.retry_turn(app))?),
+            Command::StopTurn(it) => reply(it, chat.stop(it.role).await),
             Command::Unqueue(it) => reply(it, block_in_place(|| chat.unqueue(it.id))?),
-            Command::NewConversation(it) => reply(it, self.apps.new_conversation(&app).await?),
+            Command::NewConversation(it) => reply(it, self.apps.new_conversation(app).await?),
             Command::ReadDraft(it) => {
                 reply(it, Draft { text: block_in_place(|| self.apps.catalog.draft(it.workspace))? })
             }
@@ -125,8 +190,16 @@ impl Controller {
                 reply(it, block_in_place(|| self.apps.catalog.save_draft(it.workspace, &it.text))?)
             }
 
-            Command::ListModels(it) => reply(it, self.models.list(it.refresh == Some(true)).await),
-            Command::SelectModel(it) => reply(it, self.models.select(&it.id)?),
+            Command::ListModels(it) => {
+                let mut catalog = self.models.list(it.refresh == Some(true)).await;
+                // An address can hold a credential.
+                catalog
+                    .providers
+                    .iter_mut()
+                    .for_each(|provider| drop(provider.url.take_if(|_| caller != Caller::Shell)));
+                reply(it, catalog)
+            }
+            Command::SelectModel(it) => reply(it, self.models.select(&it.id).map(|()| self.hub.state().model)?),
             Command::FavoriteModel(it) => reply(it, self.models.favorite(&it.id, it.favorite)?),
             Command::ConnectProvider(it) => reply(it, self.models.connect(it).await?),
             Command::DisconnectProvider(it) => reply(it, self.models.disconnect(it.provider).await?),
@@ -136,29 +209,49 @@ impl Controller {
     /// What has to happen first, for a whole kind of command.
     async fn prepare(&self, caller: Caller, command: &Command, app: &App) -> Result<()> {
         use Command::*;
+        if matches!(caller, Caller::Outside(meant) if meant != app.workspace.id) {
+            return Err(not_open(app.workspace.id));
+        }
         if matches!(caller, Caller::Shaper(_) | Caller::App(_)) {
             if self.safety.is_on() {
                 return Err(Problem::unavailable("Safe mode is on.", "Wait until the user has left it."));
             }
-            // The agent works on the app as it is, so that is what must be on show.
-            app.stage.preview(None).await;
+            // What the agent works on is what must be on show.
+            app.show_target(if app.proposes(caller) { Target::Shape } else { Target::Use }).await?;
         }
         match command {
             CreateWorkspace(_) | OpenWorkspace(_) | OpenFolder(_) | DeleteWorkspace(_) | PreviewEntry(_)
-            | ReloadCanvas(_) => app.stage.let_save().await,
-            InvokeAction(action) if matches!(caller, Caller::App(_)) && action.copy != Some(true) => {
-                block_in_place(|| app.begin_use())?
-            }
+            | PreviewProposal(_) | ReloadCanvas(_) => app.stage.let_save().await,
+            InvokeAction(action) if action.copy != Some(true) => match caller {
+                Caller::App(_) => block_in_place(|| app.begin_use())?,
+                Caller::Outside(_) => block_in_place(|| app.workspace.record_outside_use())?,
+                _ => {}
+            },
             _ => {}
         }
         Ok(())
     }
 
-    fn set_rail(&self, change: &SetRail) -> Result<()> {
+    /// Publishes all that a command changed before its result goes out, so that the result's sequence is current.
+    async fn conclude(&self, caller: Caller, app: &Arc<App>) -> Result<()> {
+        self.apps.refresh(app);
+        let open = self.apps.open();
+        if Arc::ptr_eq(&open, app) {
+            return Ok(());
+        }
+        block_in_place(|| self.point_control())?;
+        if matches!(caller, Caller::Outside(_)) {
+            open.verdict_for(caller, None).await?;
+            self.apps.refresh(&open);
+        }
+        Ok(())
+    }
+
+    fn set_rail(&self, change: &SetRail) -> Result<Rail> {
         if change.width.is_some_and(|width| !RAIL_WIDTHS.contains(&width)) {
             let (least, most) = RAIL_WIDTHS.into_inner();
             return Err(Problem::invalid(
-                format!("The rail is {least} to {most} pixels wide."),
+                format!("command.width: the rail is {least} to {most} pixels wide."),
                 "Choose a width in that range.",
             ));
         }
@@ -169,6 +262,10 @@ impl Controller {
             };
         })?;
         self.hub.update(|state| state.rail = rail);
-        Ok(())
+        Ok(rail)
     }
+}
+
+pub fn not_open(open: WorkspaceId) -> Problem {
+    Problem::not_found(format!("workspaceId: the open workspace is {open}."), "Inspect it before you go on.")
 }

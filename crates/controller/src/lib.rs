@@ -1,13 +1,17 @@
 //! Authorises, sequences and routes every command. The window, the browser and the agent all come through here.
 
 mod apps;
-mod authority;
 mod chat;
 mod checks;
+mod control;
 mod dispatch;
+mod glance;
 mod hub;
+mod journal;
+mod log;
 mod models;
 mod pointing;
+mod proposals;
 mod safety;
 
 use std::{
@@ -19,20 +23,28 @@ use std::{
 use flect_canvas::{Host, Seat};
 use flect_compiler::Toolchain;
 use flect_packages::{Packages, Registry};
-use flect_protocol::{Attempt, Caller, Event, Problem, Reply, Request, Result, WorkspaceId};
+use flect_protocol::{Attempt, Caller, Command, Event, Reply, Request, Result, WorkspaceId};
 use flect_store::{Database, Secrets, Settings};
 use flect_typecheck::TypeChecker;
 use flect_workspace::Catalog;
 use futures::future::BoxFuture;
-pub use hub::Events;
 use tokio::task::block_in_place;
 
 use crate::{
     apps::{Apps, Loader},
+    control::Control,
     hub::Hub,
+    log::Log,
     models::Models,
     pointing::Pointing,
     safety::Safety,
+};
+pub use crate::{
+    control::{Door, Grant, OpenDoor, Visit, revoked},
+    dispatch::not_open,
+    hub::Events,
+    journal::Feed,
+    log::Origin,
 };
 
 /// What only the desktop around Flect can do.
@@ -52,6 +64,7 @@ pub struct Config {
     pub folder: Option<PathBuf>,
     pub environment: HashMap<String, String>,
     pub desktop: Arc<dyn Desktop>,
+    pub open_door: OpenDoor,
 }
 
 /// Needs tokio's multi-threaded runtime, since it waits for the disk in place.
@@ -59,6 +72,8 @@ pub struct Controller {
     hub: Arc<Hub>,
     apps: Apps,
     models: Arc<Models>,
+    control: Control,
+    log: Log,
     pointing: Pointing,
     safety: Safety,
     types: TypeChecker,
@@ -67,7 +82,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn start(Config { home, folder, environment, desktop }: Config) -> Result<Arc<Self>> {
+    pub fn start(Config { home, folder, environment, desktop, open_door }: Config) -> Result<Arc<Self>> {
         block_in_place(|| {
             let database = Database::open(&home.join("flect.db"))?;
             let settings = Settings(database.clone());
@@ -88,20 +103,19 @@ impl Controller {
             safety.finish_start_on(apps.open().stage.clone());
             let hub = Arc::clone(&apps.hub);
             let models = Models::start(settings.clone(), secrets, environment, Arc::clone(&hub))?;
-            Ok(Arc::new(Self { hub, apps, models, pointing: Pointing::default(), safety, types, settings, desktop }))
+            let (control, log, pointing) = (Control::new(open_door), Log::default(), Pointing::default());
+            Ok(Arc::new(Self { hub, apps, models, control, log, pointing, safety, types, settings, desktop }))
         })
     }
 
     /// [`Self::dispatch`], for callers in Rust.
-    pub async fn ask<R: Request>(self: &Arc<Self>, caller: Caller, request: R) -> Result<R::Output> {
-        serde_json::from_value(self.dispatch(caller, request.into()).await?).or_fail("read a command's result")
+    pub async fn ask<R: Request>(self: &Arc<Self>, origin: impl Into<Origin>, request: R) -> Result<R::Output> {
+        serde_json::from_value(self.dispatch(origin.into(), request.into()).await?).or_fail("read a command's result")
     }
 
     /// [`Self::dispatch`], for a command that arrives as JSON.
     pub async fn dispatch_json(self: &Arc<Self>, caller: Caller, command: serde_json::Value) -> Reply {
-        let malformed =
-            |error| Problem::invalid(format!("The command is not valid: {error}."), "Correct it and send it again.");
-        async { self.dispatch(caller, serde_json::from_value(command).map_err(malformed)?).await }.await.into()
+        async { self.dispatch(caller.into(), Command::decode(command)?).await }.await.into()
     }
 
     pub fn subscribe(&self) -> Events {
@@ -129,6 +143,7 @@ impl Controller {
 
     /// Stops running turns and makes everything durable.
     pub async fn shut_down(&self) -> Result<()> {
+        self.disable_control();
         let mut outcome = block_in_place(|| self.safety.finish_start());
         for app in self.apps.loaded() {
             outcome = outcome.and(self.apps.close(&app).await);

@@ -27,14 +27,14 @@ impl Pointing {
         let cancel = self.cancel();
         let retyped = cancel.run_until_cancelled(app.stage.canvas(false).await?.retype(node.to_owned())).await;
         let Some((revision, written, text)) = retyped.transpose()?.flatten() else { return Ok(None) };
-        if revision != app.workspace.head().revision {
+        // A proposal's revisions count on from the app's, so the number alone does not tell them apart.
+        if revision != app.workspace.head().revision || app.stage.status().borrow().canvas.preview.is_some() {
             return Err(Problem::conflict(
                 "The app on show is not its latest version, so the text was not changed.",
                 "Fix or undo the latest change first.",
             ));
         }
-        let content = Some(written.replaced(&text));
-        let edit = Edit { path: written.path, content, old: None, new: None, all: None, remove: None };
+        let edit = Edit::write(written.path.clone(), written.replaced(&text));
         let request = EditFiles {
             revision,
             summary: format!("Changed a text to “{}”", shorten(text.trim(), 40)),

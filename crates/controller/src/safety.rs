@@ -49,10 +49,12 @@ impl Safety {
         self.mode.borrow().is_some()
     }
 
-    pub fn enter(&self) {
+    /// Returns once `stage` has taken it in.
+    pub async fn enter(&self, stage: &Stage, reason: &str) {
         if !self.is_on() {
-            self.mode.send_replace(Some("You turned safe mode on.".into()));
+            self.mode.send_replace(Some(reason.into()));
         }
+        let _ = stage.status().wait_for(|status| status.canvas.safe.is_some() || !self.is_on()).await;
     }
 
     /// Returns once `stage` has taken it in.

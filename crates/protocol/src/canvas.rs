@@ -1,7 +1,7 @@
 //! What the canvas shows, and the messages between Flect and the runtime inside it.
 
 use crate::{
-    Diagnostic, DiagnosticKind, EntryId, Problem, Question, Severity,
+    Diagnostic, DiagnosticKind, EntryId, InterfaceAction, Problem, Question, Severity,
     wire::{names, records, unions},
 };
 
@@ -24,6 +24,14 @@ names! {
         /// Safe mode: none of the app's code runs.
         Safe,
     }
+
+    #[derive(Default)]
+    pub enum CanvasWidth {
+        Phone,
+        Tablet,
+        #[default]
+        Full,
+    }
 }
 
 records! {
@@ -39,9 +47,10 @@ records! {
         pub safe: Option<String>,
     }
 
-    /// A History entry shown on a copy of the app's data.
+    /// A History entry, or the proposal, shown on a copy of the app's data.
     pub struct Preview {
-        pub entry: EntryId,
+        /// Absent for the proposal.
+        pub entry: Option<EntryId>,
         pub title: String,
     }
 
@@ -87,6 +96,7 @@ records! {
         pub data: Vec<(String, String)>,
         pub session: Vec<(String, String)>,
         pub max_data_units: usize,
+        pub gesture_life_ms: u32,
         /// Whether the origin outlives the page, so that IndexedDB would last.
         pub lasting_origin: bool,
         /// Whether it is out of the person's sight, so that nobody could answer a dialog.
@@ -128,6 +138,8 @@ unions! {
         /// Route, scroll, focus and typed text, as JSON that only the runtime reads.
         View { route: String, view: String },
         OpenLink { url: String },
+        /// A control of an interface document was used. From any other page, it is ignored.
+        Interface { action: InterfaceAction, text: Option<String> },
         /// The page is waiting on the person, in `confirm` or the like, or has stopped waiting.
         Dialog { open: bool },
         Focus,

@@ -1,40 +1,55 @@
-//! Every command, declared once with its name, input and output.
+//! Every command, declared once with its name, its callers besides the person, its input and its output.
 
+use serde_json::Value;
 use ts_rs::TS;
 
 use crate::{typescript::Declarations, wire::records, *};
 
-/// Who is asking. The adapter that received the command decides this; no payload can.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Caller {
-    /// The person, through the protected interface.
-    Shell,
-    /// A later launch of the executable, which may only open a folder.
-    Launcher,
-    /// The built-in agent while it works on source, in the given workspace.
-    Shaper(WorkspaceId),
-    /// The built-in agent while it uses the given workspace's app for the person.
-    App(WorkspaceId),
-}
-
 /// Ties a command's input to its output.
 pub trait Request: Into<Command> {
     type Output: serde::Serialize + serde::de::DeserializeOwned;
+    const ACCESS: Access;
+}
+
+macro_rules! is_read {
+    (reads) => {
+        true
+    };
+    (does) => {
+        false
+    };
 }
 
 macro_rules! commands {
-    ($($(#[$meta:meta])* $name:literal $input:ident { $($fields:tt)* } -> $output:ty;)*) => {
+    ($($(#[$meta:meta])* $effect:ident $name:literal [$($caller:ident)*] $input:ident { $($fields:tt)* } -> $output:ty;)*) => {
         records! { $($(#[$meta])* #[ts(optional_fields)] pub struct $input { $($fields)* })* }
 
-        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(Debug, Clone, PartialEq, serde::Serialize)]
         #[serde(tag = "type")]
         pub enum Command {
             $(#[serde(rename = $name)] $input($input),)*
         }
 
         impl Command {
-            pub fn name(&self) -> &'static str {
-                match self { $(Self::$input(_) => $name,)* }
+            pub fn access(&self) -> Access {
+                match self { $(Self::$input(_) => $input::ACCESS,)* }
+            }
+
+            /// A refusal names the field at fault.
+            pub fn decode(mut value: Value) -> Result<Self> {
+                let name = value.as_object_mut().and_then(|fields| fields.shift_remove("type")).unwrap_or_default();
+                match name.as_str() {
+                    $(Some($name) => decode("command", value).map(Self::$input),)*
+                    _ => Err(Problem::invalid(
+                        format!("command.type: there is no command {}.", limits::shorten(&name.to_string(), 80)),
+                        "Use one of the types in the command's schema.",
+                    )),
+                }
+            }
+
+            /// Every command, with the JSON Schema of its fields besides `type`.
+            pub fn schemas(generator: &mut schemars::SchemaGenerator) -> Vec<(Access, Value)> {
+                vec![$(($input::ACCESS, generator.root_schema_for::<$input>().to_value()),)*]
             }
 
             /// Declares every input and output, and returns the members of the `Api` interface.
@@ -53,92 +68,133 @@ macro_rules! commands {
                 fn from(input: $input) -> Self { Self::$input(input) }
             }
 
-            impl Request for $input { type Output = $output; }
+            impl Request for $input {
+                type Output = $output;
+                const ACCESS: Access = Access {
+                    name: $name,
+                    is_read: is_read!($effect),
+                    admits: |_caller| $(matches!(_caller, Caller::$caller { .. }) ||)* false,
+                };
+            }
         )*
     };
 }
 
 commands! {
-    "state.read" ReadState {} -> AppState;
-    "rail.set" SetRail { pub width: Option<u32>, pub collapsed: Option<bool> } -> ();
+    reads "state.read" [] ReadState {} -> AppState;
+    reads "state.inspect" [Outside Shaper App] Inspect {} -> Inspection;
+    does "rail.set" [Outside] SetRail {
+        #[schemars(range(min = 340, max = 520))]
+        pub width: Option<u32>,
+        pub collapsed: Option<bool>,
+    } -> Rail;
+    /// Shows the accepted app, or the proposal.
+    does "target.set" [Outside] SetTarget { pub target: Target } -> ();
+    reads "log.read" [Outside Shaper App] ReadLog { pub limit: Option<usize>, pub role: Option<Actor>, pub operation: Option<String> } -> LogPage;
 
+    reads "control.status" [Outside] ReadControl {} -> ControlStatus;
+    does "control.enable" [] EnableControl {} -> ControlStatus;
+    does "control.disable" [Outside] DisableControl {} -> ControlStatus;
+    reads "setup.status" [] ReadSetup {} -> SetupStatus;
+    /// Installs or removes the context for `host` or, without one, the command-line link.
+    does "setup.set" [] SetUp { pub host: Option<AgentHost>, pub installed: bool } -> Integration;
+
+    reads "workspace.list" [Outside] ListWorkspaces {} -> WorkspaceList;
     /// Opens a new app. An untouched empty one is reused.
-    "workspace.create" CreateWorkspace { pub name: Option<String>, pub starter: Option<Starter> } -> WorkspaceSummary;
-    "workspace.open" OpenWorkspace { pub id: WorkspaceId } -> WorkspaceSummary;
+    does "workspace.create" [Outside] CreateWorkspace { pub name: Option<String>, pub starter: Option<Starter> } -> WorkspaceSummary;
+    does "workspace.open" [Outside] OpenWorkspace { pub id: WorkspaceId } -> WorkspaceSummary;
     /// Opens a folder in place, and changes nothing in it.
-    "workspace.openFolder" OpenFolder { pub path: String } -> WorkspaceSummary;
-    "workspace.rename" RenameWorkspace { pub id: WorkspaceId, pub name: String } -> ();
+    does "workspace.openFolder" [Outside Launcher] OpenFolder { pub path: String } -> WorkspaceSummary;
+    does "workspace.rename" [Outside] RenameWorkspace { pub id: WorkspaceId, pub name: String } -> ();
     /// Moves an app to the trash. A folder that was opened in place stays where it is.
-    "workspace.delete" DeleteWorkspace { pub id: WorkspaceId } -> ();
+    does "workspace.delete" [Outside] DeleteWorkspace { pub id: WorkspaceId } -> ();
     /// Takes an app back out of the trash.
-    "workspace.recover" RecoverWorkspace { pub id: WorkspaceId } -> ();
+    does "workspace.recover" [Outside] RecoverWorkspace { pub id: WorkspaceId } -> ();
     /// Deletes a trashed app for good, with its history, data and conversations.
-    "workspace.purge" PurgeWorkspace { pub id: WorkspaceId } -> ();
-    "workspace.openInEditor" OpenInEditor {} -> ();
-    "workspace.reveal" RevealFolder {} -> ();
+    does "workspace.purge" [] PurgeWorkspace { pub id: WorkspaceId } -> ();
+    does "workspace.openInEditor" [Outside] OpenInEditor {} -> ();
+    does "workspace.reveal" [Outside] RevealFolder {} -> ();
 
     /// Shows the system's folder picker. Only the window has one.
-    "host.chooseFolder" ChooseFolder {} -> Option<String>;
+    does "host.chooseFolder" [] ChooseFolder {} -> Option<String>;
     /// Opens an http, https or mailto address in the system's own program.
-    "host.openLink" OpenLink { pub url: String } -> ();
+    does "host.openLink" [] OpenLink { pub url: String } -> ();
 
-    "history.list" ListHistory { pub before: Option<EntryId>, pub bookmarked: Option<bool> } -> HistoryPage;
-    "history.changes" ReadChanges { pub entry: EntryId } -> EntryChanges;
-    "history.bookmark" Bookmark { pub entry: EntryId, pub bookmarked: bool } -> ();
+    reads "history.list" [Outside Shaper] ListHistory { pub before: Option<EntryId>, pub bookmarked: Option<bool> } -> HistoryPage;
+    reads "history.changes" [Outside Shaper] ReadChanges { pub entry: EntryId } -> EntryChanges;
+    /// By default, from the previous revision to the current one.
+    reads "revision.diff" [Outside Shaper] DiffRevisions { pub from: Option<RevisionId>, pub to: Option<RevisionId> } -> EntryChanges;
+    does "revision.restore" [Outside] RestoreRevision { pub revision: RevisionId, pub data: Option<bool> } -> Verdict;
+    /// Brings back the files from before the latest entry that changed any.
+    does "revision.rollback" [Outside] RollBack {} -> Verdict;
+    reads "repository.status" [Outside Shaper] ReadRepository {} -> RepositoryStatus;
+    does "history.bookmark" [Outside] Bookmark { pub entry: EntryId, pub bookmarked: bool } -> ();
     /// Shows an entry on a copy of the data. Without one, returns to the live app.
-    "history.preview" PreviewEntry { pub entry: Option<EntryId> } -> ();
+    does "history.preview" [Outside] PreviewEntry { pub entry: Option<EntryId> } -> ();
     /// Brings back an entry's files and, with `data`, the app's data as it then stood.
-    "history.restore" Restore { pub entry: EntryId, pub data: bool } -> Verdict;
+    does "history.restore" [Outside] Restore { pub entry: EntryId, pub data: bool } -> Verdict;
     /// Reverts one entry and keeps later ones. By default, the latest that no editor made.
-    "history.undo" Undo { pub entry: Option<EntryId> } -> Verdict;
-    "history.redo" Redo {} -> Verdict;
+    does "history.undo" [Outside] Undo { pub entry: Option<EntryId> } -> Verdict;
+    does "history.redo" [Outside] Redo {} -> Verdict;
 
-    "file.list" ListFiles {
+    reads "proposal.changes" [Outside Shaper] ReadProposal {} -> EntryChanges;
+    does "proposal.preview" [Outside] PreviewProposal {} -> Verdict;
+    /// With `id`, only if that is still the proposal.
+    does "proposal.accept" [Outside] AcceptProposal { pub id: Option<String> } -> Verdict;
+    does "proposal.reject" [Outside] RejectProposal {} -> ();
+
+    reads "interface.inspect" [Outside Shaper App] InspectInterface {} -> InterfaceView;
+    reads "interface.schema" [Outside Shaper] ReadInterfaceSchema {} -> Json;
+    reads "interface.validate" [Outside Shaper] ValidateInterface { pub document: Json } -> InterfaceSummary;
+    does "interface.propose" [Outside Shaper] ProposeInterface { pub document: Json } -> Proposed;
+
+    reads "file.list" [Outside Shaper] ListFiles {
         /// A folder. By default, the whole workspace.
         pub path: Option<String>,
     } -> FileList;
-    "file.read" ReadFile {
+    reads "file.read" [Outside Shaper] ReadFile {
         pub path: WorkspacePath,
         /// The first line to read, counted from 1.
         pub from: Option<usize>,
         /// The last line to read.
         pub to: Option<usize>,
     } -> FileText;
-    "file.search" SearchFiles {
+    reads "file.search" [Outside Shaper] SearchFiles {
         /// A regular expression. It ignores case unless it holds a capital letter.
         pub pattern: String,
     } -> SearchResult;
     /// Applies all of the edits or none.
-    "file.edit" EditFiles {
+    does "file.edit" [Outside Shaper] EditFiles {
         /// The revision that the edits are based on.
         pub revision: RevisionId,
         /// What this does for the person, in a few plain words.
         pub summary: String,
         pub edits: Vec<Edit>,
     } -> Verdict;
-    "diagnostics.read" ReadDiagnostics {} -> Verdict;
+    reads "diagnostics.read" [Outside Shaper App] ReadDiagnostics {} -> Verdict;
 
-    "check.run" RunCheck {
+    reads "check.run" [Outside Shaper] RunCheck {
         /// `build` compiles. `types` runs TypeScript. `test` runs the app's *.test.ts(x) files with the Vitest API.
         /// `health` looks at the running page for overflow, unnamed controls and low contrast.
         pub check: Check,
     } -> CheckResult;
 
-    "canvas.snapshot" ReadSnapshot {
+    reads "canvas.snapshot" [Outside Shaper App] ReadSnapshot {
         /// A node to start from, such as one that stands for folded rows.
         pub node: Option<String>,
         /// Look at the hidden copy of the app, and not at the one that the person sees.
         pub copy: Option<bool>,
     } -> Snapshot;
-    "canvas.element" ReadElement {
+    reads "canvas.element" [Outside Shaper App] ReadElement {
         /// A node's id, or a CSS selector.
         pub target: String,
         pub copy: Option<bool>,
     } -> Element;
-    "canvas.screenshot" TakeScreenshot { pub copy: Option<bool> } -> Screenshot;
-    "action.list" ListActions { pub copy: Option<bool> } -> Actions;
+    reads "canvas.screenshot" [Outside Shaper App] TakeScreenshot { pub copy: Option<bool> } -> Screenshot;
+    reads "action.list" [Outside Shaper App] ListActions { pub copy: Option<bool> } -> Actions;
+    reads "action.inspect" [Outside Shaper App] InspectAction { pub id: String, pub copy: Option<bool> } -> Action;
     /// Clicks a control or, given `value`, types into it or chooses from it. Then presses `key`, if given.
-    "action.invoke" InvokeAction {
+    does "action.invoke" [Outside Shaper App] InvokeAction {
         /// A node's id, or the exact name of one control. Empty for whatever has the focus.
         pub id: String,
         pub value: Option<String>,
@@ -150,57 +206,75 @@ commands! {
         pub copy: Option<bool>,
     } -> ActionResult;
     /// Lets the person point at an element, and waits until they have chosen or given up.
-    "canvas.pick" PickElement {} -> Option<Element>;
+    reads "canvas.pick" [Outside] PickElement {} -> Option<Element>;
     /// Lets the person retype an element's static text where it stands, and saves that to the source.
-    "canvas.editText" EditText { pub node: String } -> Option<Verdict>;
+    does "canvas.editText" [Outside] EditText { pub node: String } -> Option<Verdict>;
     /// Ends a pick or a text edit.
-    "canvas.cancel" CancelPointing {} -> ();
+    does "canvas.cancel" [Outside] CancelPointing {} -> ();
 
     /// Stops all of the app's code.
-    "safe.enter" EnterSafeMode {} -> ();
-    "safe.leave" LeaveSafeMode {} -> ();
+    does "safe.enter" [Outside] EnterSafeMode {} -> ();
+    does "safe.leave" [Outside] LeaveSafeMode {} -> ();
     /// Brings back the last revision that worked, as a new one, and leaves safe mode.
-    "safe.restore" RestoreLastGood {} -> Verdict;
+    does "safe.restore" [Outside] RestoreLastGood {} -> Verdict;
 
     /// Starts the app again, with its data and what was typed but no other state.
-    "canvas.reload" ReloadCanvas {} -> Verdict;
+    does "canvas.reload" [Outside Shaper] ReloadCanvas {} -> Verdict;
+    does "canvas.setWidth" [Outside] SetWidth { pub width: CanvasWidth } -> ();
     /// Clears the link that the app asked to open.
-    "canvas.dismissLink" DismissLink {} -> ();
+    does "canvas.dismissLink" [Outside] DismissLink {} -> ();
 
-    "conversation.read" ReadConversation { pub before: Option<MessageId> } -> MessagePage;
+    reads "conversation.read" [Outside] ReadConversation { pub before: Option<MessageId> } -> MessagePage;
     /// Starts a turn, or queues the message behind the running one. It clears the draft.
-    "conversation.send" SendMessage { pub text: String, pub element: Option<Box<Element>>, pub images: Option<Vec<Attachment>> } -> ();
+    does "conversation.send" [] SendMessage { pub text: String, pub element: Option<Box<Element>>, pub images: Option<Vec<Attachment>> } -> ();
     /// Runs the last turn again after a failure.
-    "conversation.retry" RetryTurn {} -> ();
-    /// Ends the running turn. Queued messages stay queued, and are not sent.
-    "conversation.stop" StopTurn {} -> ();
+    does "conversation.retry" [Outside] RetryTurn {} -> ();
+    /// Runs a turn of Flect's own agent and waits for it. Without `apply`, its edits are a proposal.
+    does "conversation.run" [Outside] RunTurn {
+        pub text: String,
+        pub role: Option<Role>,
+        pub apply: Option<bool>,
+        /// A node's id or a CSS selector.
+        pub element: Option<String>,
+        pub images: Option<Vec<Image>>,
+    } -> TurnOutcome;
+    /// Ends the running turn, if it is in `role`. Queued messages stay queued, and are not sent.
+    does "conversation.stop" [Outside] StopTurn { pub role: Option<Role> } -> ();
     /// Takes a message out of the queue, and returns it if it was still there.
-    "conversation.unqueue" Unqueue { pub id: u32 } -> Option<SendMessage>;
-    "conversation.new" NewConversation {} -> ();
-    "draft.read" ReadDraft { pub workspace: WorkspaceId } -> Draft;
-    "draft.save" SaveDraft { pub workspace: WorkspaceId, pub text: String } -> ();
+    does "conversation.unqueue" [Outside] Unqueue { pub id: u32 } -> Option<SendMessage>;
+    does "conversation.new" [Outside] NewConversation {} -> ();
+    reads "draft.read" [] ReadDraft { pub workspace: WorkspaceId } -> Draft;
+    does "draft.save" [] SaveDraft { pub workspace: WorkspaceId, pub text: String } -> ();
 
     /// With `refresh`, asks every provider again first.
-    "model.list" ListModels { pub refresh: Option<bool> } -> ModelCatalog;
+    reads "model.list" [Outside] ListModels { pub refresh: Option<bool> } -> ModelCatalog;
     /// Takes a model's id, or `auto`.
-    "model.select" SelectModel { pub id: String } -> ();
-    "model.favorite" FavoriteModel { pub id: String, pub favorite: bool } -> ();
+    does "model.select" [Outside] SelectModel { pub id: String } -> ModelState;
+    does "model.favorite" [Outside] FavoriteModel { pub id: String, pub favorite: bool } -> ();
     /// Tries the key and address, and keeps them if the provider answers.
-    "provider.connect" ConnectProvider { pub provider: Provider, pub key: Option<String>, pub url: Option<String> } -> ProviderState;
+    does "provider.connect" [] ConnectProvider { pub provider: Provider, pub key: Option<String>, pub url: Option<String> } -> ProviderState;
     /// Forgets the stored key and address.
-    "provider.disconnect" DisconnectProvider { pub provider: Provider } -> ();
+    does "provider.disconnect" [] DisconnectProvider { pub provider: Provider } -> ();
 }
+
+/// JSON that is checked where it is used, so that a refusal can name the path at fault.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, TS, schemars::JsonSchema)]
+pub struct Json(
+    #[ts(type = "unknown")]
+    #[schemars(with = "serde_json::Map<String, Value>")]
+    pub Value,
+);
 
 /// A command's output or failure, as the shell receives it.
 #[derive(Debug, serde::Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Reply {
-    Ok(#[ts(type = "unknown")] serde_json::Value),
+    Ok(#[ts(type = "unknown")] Value),
     Error(Problem),
 }
 
-impl From<Result<serde_json::Value>> for Reply {
-    fn from(result: Result<serde_json::Value>) -> Self {
+impl From<Result<Value>> for Reply {
+    fn from(result: Result<Value>) -> Self {
         result.map_or_else(Self::Error, Self::Ok)
     }
 }

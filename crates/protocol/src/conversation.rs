@@ -28,6 +28,10 @@ unions! {
             element: Option<String>,
             #[serde(default)]
             thumbnails: Vec<Image>,
+            /// The outside client that sent it. Absent for the person.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            #[ts(optional)]
+            client: Option<String>,
         },
         /// Markdown.
         Reply { text: String },

@@ -64,9 +64,25 @@ impl Diagnostic {
 
     /// Places the diagnostic at a byte offset in the file's text.
     pub fn at_offset(self, path: &WorkspacePath, text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let line = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
-        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count() + 1;
-        self.at(path, line as u32, column as u32)
+        let (line, column) = line_and_column(text, offset);
+        self.at(path, line, column)
+    }
+}
+
+/// Where an editor shows a byte offset.
+pub fn line_and_column(text: &str, offset: usize) -> (u32, u32) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line = before.bytes().filter(|byte| *byte == b'\n').count() + 1;
+    let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count() + 1;
+    (line as u32, column as u32)
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(formatter, "{path}:{line}: {}", self.message),
+            (Some(path), None) => write!(formatter, "{path}: {}", self.message),
+            (None, _) => formatter.write_str(&self.message),
+        }
     }
 }

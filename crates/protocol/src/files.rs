@@ -1,7 +1,7 @@
 //! Reading and editing an app's source.
 
 use crate::{
-    Diagnostic, RevisionId, WorkspacePath,
+    Diagnostic, Proposal, RevisionId, WorkspacePath,
     wire::{names, records},
 };
 
@@ -63,6 +63,11 @@ records! {
         /// The revision on the canvas: this one if it is live, and otherwise the last good one.
         pub showing: Option<RevisionId>,
     }
+
+    pub struct Proposed {
+        pub proposal: Proposal,
+        pub result: Verdict,
+    }
 }
 
 names! {
@@ -73,5 +78,11 @@ names! {
         Built,
         /// It is saved, and is not shown.
         Broken,
+    }
+}
+
+impl Edit {
+    pub fn write(path: WorkspacePath, content: String) -> Self {
+        Self { path, content: Some(content), old: None, new: None, all: None, remove: None }
     }
 }

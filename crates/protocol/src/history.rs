@@ -74,4 +74,29 @@ records! {
         /// The title of the entry that Redo would bring back.
         pub redo: Option<String>,
     }
+
+    /// A change that is kept apart from the app until it is accepted or rejected.
+    pub struct Proposal {
+        /// Another with each edit to it.
+        pub id: String,
+        pub title: String,
+        /// The revision that it started from.
+        pub base: RevisionId,
+        /// How many files it changes.
+        pub files: usize,
+    }
+
+    /// Flect's own Git repository for the app. Commits are full hashes.
+    pub struct RepositoryStatus {
+        pub path: String,
+        pub revision: RevisionId,
+        pub accepted: Option<String>,
+        pub last_good: Option<String>,
+        /// On a ref of its own, and in neither the folder nor the accepted line.
+        pub candidate: Option<String>,
+        /// Whether the folder may hold something that no commit does.
+        pub dirty: bool,
+        /// The files in which the candidate and later changes collide.
+        pub conflicts: Vec<WorkspacePath>,
+    }
 }

@@ -84,6 +84,12 @@ records! {
         pub omitted: usize,
     }
 
+    pub struct Action {
+        pub revision: RevisionId,
+        pub action: Node,
+        pub available: bool,
+    }
+
     pub struct ActionResult {
         pub revision: RevisionId,
         /// What the page said: why a form was refused, and the dialogs that it opened on the copy, where each is accepted.

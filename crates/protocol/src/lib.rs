@@ -1,12 +1,15 @@
 //! Everything that crosses a boundary in Flect, as plain data. This crate does no I/O.
 
+mod authority;
 mod canvas;
 mod command;
+mod control;
 mod conversation;
 mod diagnostic;
 mod files;
 mod history;
 mod inspection;
+mod interface;
 pub mod limits;
 mod model;
 mod path;
@@ -17,13 +20,16 @@ mod tree;
 mod typescript;
 mod wire;
 
+pub use authority::*;
 pub use canvas::*;
 pub use command::*;
+pub use control::*;
 pub use conversation::*;
 pub use diagnostic::*;
 pub use files::*;
 pub use history::*;
 pub use inspection::*;
+pub use interface::*;
 pub use model::*;
 pub use path::*;
 pub use problem::*;
@@ -31,3 +37,4 @@ pub use redact::*;
 pub use state::*;
 pub use tree::*;
 pub use typescript::typescript;
+pub use wire::{decode, simplify_schema};

@@ -38,6 +38,14 @@ pub const MAX_APP_DATA_UNITS: usize = 10 * MIB;
 /// Room for a whole `localStorage` in one message, with JSON's escapes.
 pub const MAX_CANVAS_MESSAGE_BYTES: usize = 64 * MIB;
 
+pub const MAX_ENVELOPE_BYTES: usize = MIB;
+pub const MAX_COMMAND_ID_BYTES: usize = 128;
+pub const MAX_LOG_RECORDS: usize = 500;
+pub const MAX_LOG_BYTES: usize = 2 * MIB;
+
+/// How long after a click or a key press an app may open a link or start a download.
+pub const GESTURE_LIFE: std::time::Duration = std::time::Duration::from_secs(5);
+
 pub const HISTORY_PAGE: usize = 50;
 pub const CONVERSATION_PAGE: usize = 100;
 pub const RAIL_WIDTHS: std::ops::RangeInclusive<u32> = 340..=520;
@@ -48,4 +56,10 @@ pub fn shorten(text: &str, max_chars: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// `text` on one line, in at most `max_bytes` bytes and an ellipsis.
+pub fn one_line(text: &str, max_bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(max_bytes)];
+    kept.replace(char::is_control, " ") + if kept.len() < text.len() { "…" } else { "" }
 }

@@ -59,6 +59,24 @@ impl Problem {
     pub fn unavailable(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::new(ErrorCode::Unavailable, message, help)
     }
+
+    pub fn unauthorized(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unauthorized, message, help)
+    }
+
+    pub fn unsupported(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unsupported, message, help)
+    }
+
+    /// As a model or a program reads it.
+    pub fn to_report(&self) -> serde_json::Value {
+        serde_json::json!({ "error": { "code": self.code, "message": self.message }, "help": self.help })
+    }
+
+    pub fn from_report(report: &serde_json::Value) -> Option<Self> {
+        let code = serde::Deserialize::deserialize(&report["error"]["code"]).ok()?;
+        Some(Self::new(code, report["error"]["message"].as_str()?, report["help"].as_str()?))
+    }
 }
 
 /// Turns a library's error into a [`Problem`] that keeps the cause.

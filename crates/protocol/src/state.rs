@@ -1,7 +1,8 @@
 //! The state that the shell draws, and the events that keep it current.
 
 use crate::{
-    CanvasState, ConversationId, ConversationState, HistoryState, Message, MessageId, ModelState, Problem, RevisionId,
+    CanvasState, CanvasWidth, ConversationId, ConversationState, HistoryState, InterfaceAction, Message, MessageId,
+    ModelState, Problem, Proposal, RevisionId, Target,
     wire::{names, numbers, records, unions},
 };
 
@@ -26,6 +27,14 @@ records! {
         pub in_place: bool,
     }
 
+    pub struct WorkspaceList {
+        pub open: WorkspaceId,
+        /// Most recently opened first.
+        pub workspaces: Vec<WorkspaceSummary>,
+        pub trash: Vec<WorkspaceSummary>,
+    }
+
+    #[derive(Copy)]
     pub struct Rail {
         pub width: u32,
         pub collapsed: bool,
@@ -45,6 +54,11 @@ records! {
         pub conversation: ConversationState,
         pub model: ModelState,
         pub rail: Rail,
+        pub proposal: Option<Proposal>,
+        pub target: Target,
+        pub width: CanvasWidth,
+        /// Whether outside programs may drive Flect.
+        pub control: bool,
     }
 }
 
@@ -62,6 +76,10 @@ impl AppState {
             conversation: ConversationState::default(),
             model: ModelState { auto: true, active: None, searching: true },
             rail,
+            proposal: None,
+            target: Target::default(),
+            width: CanvasWidth::default(),
+            control: false,
         }
     }
 }
@@ -82,6 +100,10 @@ unions! {
         ReplyText { conversation: ConversationId, id: MessageId, offset: usize, text: String },
         HistoryChanged,
         ModelsChanged,
+        /// The log or the list of clients has changed.
+        EvidenceChanged,
+        /// A control of the interface document asks for a part of the rail. `text` is for the message box.
+        Interface { action: InterfaceAction, text: Option<String> },
         /// In a browser, where this tab's canvases are. Each address needs a new frame, not a new `src`.
         /// The hidden one, for the agent's trials and for tests, has the same size and is never seen or focused.
         CanvasAddress { url: Option<String>, hidden_url: Option<String> },

@@ -1,9 +1,10 @@
-//! Serves the shell and the canvas to a browser, on loopback only.
+//! Serves the shell and the canvas to a browser, and local control to programs, on loopback only.
 //!
 //! The `Host` header decides what a request may reach. `127.0.0.1` is the shell, behind a secret
 //! path; each `NAME.localhost` is one canvas. Any other name is refused, which stops DNS rebinding.
 
 mod canvas;
+mod control;
 mod shell;
 
 use std::{
@@ -19,6 +20,7 @@ use axum::{
     response::{IntoResponse, Response},
     serve::ListenerExt,
 };
+pub use control::open_door;
 use flect_canvas::Canvas;
 use flect_controller::Controller;
 use flect_protocol::{Problem, Result};

@@ -34,6 +34,7 @@ pub(crate) struct Entry {
 pub(crate) struct Revision {
     pub number: RevisionId,
     pub commit: Oid,
+    pub entry: EntryId,
     pub branch: Option<String>,
     pub on_disk: bool,
 }
@@ -159,6 +160,11 @@ impl Ledger {
         Ok(self.revisions("number = ?2", number.0)?.pop())
     }
 
+    pub fn known_revision(&self, number: RevisionId) -> Result<Revision> {
+        let unknown = || Problem::not_found(format!("This app has no revision {number}."), "List the revisions.");
+        self.revision(number)?.ok_or_else(unknown)
+    }
+
     /// Oldest first.
     pub fn revisions_of(&self, entry: EntryId) -> Result<Vec<Revision>> {
         self.revisions("entry = ?2 ORDER BY number", entry.0)
@@ -174,10 +180,10 @@ impl Ledger {
         Ok(self.entries("id < ?2 ORDER BY id DESC LIMIT 1", limit.0)?.pop())
     }
 
-    /// The entry that another save in an editor would join.
-    pub fn open_sitting(&self) -> Result<Option<Entry>> {
+    /// The latest entry, if it is of `kind` and recent enough for more of the same to join it.
+    pub fn open_sitting(&self, kind: EntryKind) -> Result<Option<Entry>> {
         Ok(self.entry_before(EntryId(i64::MAX))?.filter(|Entry { shown, .. }| {
-            shown.kind == EntryKind::Outside && !shown.bookmarked && now_ms() - shown.at_ms < SAME_SITTING_MS
+            shown.kind == kind && !shown.bookmarked && now_ms() - shown.at_ms < SAME_SITTING_MS
         }))
     }
 
@@ -220,12 +226,13 @@ impl Ledger {
     }
 
     fn revisions(&self, condition: &str, value: i64) -> Result<Vec<Revision>> {
-        self.select("number, commit_id, branch, on_disk FROM revisions", condition, value, |row| {
+        self.select("number, commit_id, branch, on_disk, entry FROM revisions", condition, value, |row| {
             Ok(Revision {
                 number: RevisionId(row.get(0)?),
                 commit: row.get::<_, String>(1)?.parse().map_err(|_| rusqlite::Error::InvalidColumnIndex(1))?,
                 branch: row.get(2)?,
                 on_disk: row.get(3)?,
+                entry: EntryId(row.get(4)?),
             })
         })
     }

@@ -3,12 +3,14 @@
 //! The folder holds ordinary source files. Every state of it is a commit in a Git repository of
 //! Flect's own, numbered and grouped into History entries in SQLite. Calls block on the disk.
 
+mod candidate;
 mod catalog;
 mod data;
 mod edit;
 mod folder;
 mod history;
 mod ledger;
+mod merge;
 pub mod reading;
 mod repository;
 mod templates;
@@ -16,6 +18,7 @@ mod trees;
 mod watcher;
 mod workspace;
 
+pub use candidate::Candidate;
 pub use catalog::Catalog;
 pub use data::{AppData, DataChange};
 pub use repository::file;

@@ -11,6 +11,7 @@ use git2::{
 use crate::folder::parents;
 
 const BRANCH: &str = "refs/heads/main";
+pub(crate) const CANDIDATE: &str = "refs/flect/candidate";
 /// Each loose object costs a disk flush, so a change of more files than this is written as one pack.
 const MAX_LOOSE_FILES: usize = 4;
 
@@ -41,19 +42,43 @@ impl Repository {
             fs::rename(&draft, path).or_fail("create the app's history")?;
         }
         // One runtime owns the data folder, so a lock found here was left by a kill.
-        let _ = fs::remove_file(path.join(format!("{BRANCH}.lock")));
+        for name in [BRANCH, CANDIDATE] {
+            let _ = fs::remove_file(path.join(format!("{name}.lock")));
+        }
         git2::Repository::open_bare(path).map(Self).or_fail("open the app's history")
     }
 
     /// Durably stores `tree` as the child of `parent`.
     pub fn commit(&self, parent: &Commit, tree: &Tree, message: &str) -> Result<(Oid, Commit)> {
+        self.commit_to(BRANCH, parent, tree, message)
+    }
+
+    pub fn commit_to(&self, reference: &str, parent: &Commit, tree: &Tree, message: &str) -> Result<(Oid, Commit)> {
         let id = if changes(&parent.tree, tree).nth(MAX_LOOSE_FILES).is_some() {
             self.write_pack(parent, tree, message)
         } else {
             write_objects(&self.0, parent, tree, message).map(|(id, _)| id)
         };
-        let id = id.and_then(|id| self.0.reference(BRANCH, id, true, "").map(|_| id)).or_fail("save the revision")?;
+        let id =
+            id.and_then(|id| self.0.reference(reference, id, true, "").map(|_| id)).or_fail("save the revision")?;
         Ok((id, Commit { id: Some(id), tree: tree.clone() }))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// The commit that `reference` names, with its parent and its message.
+    pub fn tip(&self, reference: &str) -> Result<Option<(Oid, Option<Oid>, String)>> {
+        let commit = match self.0.find_reference(reference) {
+            Err(error) if error.code() == git2::ErrorCode::NotFound => return Ok(None),
+            found => found.and_then(|found| found.peel_to_commit()).or_fail("read the app's history")?,
+        };
+        Ok(Some((commit.id(), commit.parent_ids().next(), String::from_utf8_lossy(commit.message_bytes()).into())))
+    }
+
+    pub fn remove(&self, reference: &str) -> Result<()> {
+        self.0.find_reference(reference).and_then(|mut found| found.delete()).or_fail("change the app's history")
     }
 
     /// Reads a commit's files, sharing with `near` those that are the same.

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    AppData,
+    AppData, Candidate,
     data::Entries,
     folder::Folder,
     ledger::{Ledger, NewRevision, Reason},
@@ -53,6 +53,7 @@ pub struct Workspace {
     pub(crate) ledger: Ledger,
     /// Held for the whole of a change, so changes happen one at a time.
     pub(crate) files: Mutex<Files>,
+    pub(crate) candidate: Mutex<Option<Candidate>>,
     head: watch::Sender<Head>,
     status: watch::Sender<Status>,
 }
@@ -62,7 +63,7 @@ pub(crate) struct Files {
     pub repository: Repository,
     pub committed: Commit,
     /// Set while the head is showing but not yet committed: the app's data from before it.
-    uncommitted: Option<Entries>,
+    pub uncommitted: Option<Entries>,
 }
 
 impl Workspace {
@@ -85,11 +86,13 @@ impl Workspace {
         };
         let head =
             Head { revision: last.as_ref().map(|last| last.number).unwrap_or_default(), tree: committed.tree.clone() };
+        let candidate = Mutex::new(Candidate::load(&repository, &committed.tree)?);
         let workspace = Arc::new(Self {
             id,
             root,
             data,
             ledger,
+            candidate,
             files: Mutex::new(Files { folder, repository, committed, uncommitted: None }),
             head: watch::Sender::new(head),
             status: watch::Sender::default(),
@@ -197,6 +200,12 @@ impl Workspace {
         self.status.send_replace(Status { history, problem });
     }
 
+    /// For a change that leaves the folder's problem as it is.
+    pub(crate) fn announce_again(&self) {
+        let problem = self.status.borrow().problem.clone();
+        self.announce(problem.as_ref());
+    }
+
     fn show_outside_change(&self, files: &mut Files, on_disk: Tree) {
         let head = self.head();
         if changes(&head.tree, &on_disk).next().is_some() {
@@ -228,7 +237,8 @@ impl Workspace {
             (Some(only), None) => format!("Edited {}", only.path.file_name()),
             _ => several.to_owned(),
         };
-        let sitting = self.ledger.open_sitting()?.filter(|sitting| sitting.shown.title.starts_with("Edited"));
+        let sitting =
+            self.ledger.open_sitting(EntryKind::Outside)?.filter(|sitting| sitting.shown.title.starts_with("Edited"));
         if sitting.as_ref().is_some_and(|sitting| sitting.shown.title != title) {
             title = several.to_owned();
         }

@@ -40,7 +40,16 @@ let count = 0;
 
 export const pointing: { picked: Element | null } = { picked: null };
 
+/** The nodes of an interface document go by the ids that it gives them. */
+const DOCUMENT_NODE = "[data-flect-id]";
+
+function documentNode(id: string) {
+  const element = document.getElementById(id);
+  return element?.matches(DOCUMENT_NODE) ? element : undefined;
+}
+
 export function idOf(element: Element) {
+  if (element.matches(DOCUMENT_NODE)) return element.id;
   let id = ids.get(element);
   if (!id) {
     id = `${prefix}${++count}`;
@@ -52,10 +61,10 @@ export function idOf(element: Element) {
 }
 
 export const isId = (text: string) => /^[a-z]{3}\d+$/.test(text);
-export const isOwnId = (text: string) => elements.has(text);
+export const isOwnId = (text: string) => elements.has(text) || documentNode(text) !== undefined;
 
 export function byId(id: string) {
-  const element = elements.get(id)?.deref();
+  const element = elements.get(id)?.deref() ?? documentNode(id);
   if (element?.isConnected) return element;
   throw new core.Refusal(
     "conflict",
@@ -65,7 +74,7 @@ export function byId(id: string) {
 }
 
 export function findTarget(target: string) {
-  if (isId(target)) return byId(target);
+  if (isId(target) || isOwnId(target)) return byId(target);
   try {
     const element = document.querySelector(target);
     if (element) return element;

@@ -15,7 +15,11 @@ export const MessageRow = memo(function MessageRow({ row, last }: { row: Row; la
     case "user":
       return (
         <div className="said">
-          <span className="visually-hidden">You: </span>
+          {body.client ? (
+            <span className="sender">From {body.client}</span>
+          ) : (
+            <span className="visually-hidden">You: </span>
+          )}
           {(body.element || body.thumbnails.length > 0) && (
             <SentAttachments element={body.element} thumbnails={body.thumbnails} />
           )}

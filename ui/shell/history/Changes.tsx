@@ -1,18 +1,17 @@
 import { useEffect, useState } from "react";
-import type { EntryChanges, EntryId, FileChange } from "../../generated/protocol";
-import { send } from "../host/transport";
+import type { EntryChanges, FileChange } from "../../generated/protocol";
 import { Disclosure } from "../parts/Disclosure";
 import { count } from "../parts/words";
 import { report } from "../state/notices";
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
 
-export function Changes({ entry }: { entry: EntryId }) {
+export function Changes({ read }: { read: () => Promise<EntryChanges> }) {
   const [changes, setChanges] = useState<EntryChanges | null>(null);
 
   useEffect(() => {
-    send("history.changes", { entry }).then(setChanges, report);
-  }, [entry]);
+    read().then(setChanges, report);
+  }, [read]);
 
   if (!changes) return null;
   if (changes.files.length === 0) return <p className="hint">No files changed.</p>;

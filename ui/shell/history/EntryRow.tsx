@@ -1,5 +1,5 @@
 import { Bookmark } from "lucide-react";
-import { useState } from "react";
+import { useCallback, useState } from "react";
 import type { HistoryEntry } from "../../generated/protocol";
 import { send } from "../host/transport";
 import { Button, IconButton } from "../parts/Button";
@@ -18,6 +18,7 @@ function describeTime(time: Date) {
 }
 
 export function EntryRow({ entry }: { entry: HistoryEntry }) {
+  const readChanges = useCallback(() => send("history.changes", { entry: entry.id }), [entry.id]);
   const previewing = useApp((state) => state.canvas.preview?.entry === entry.id);
   const time = new Date(entry.atMs);
 
@@ -37,7 +38,7 @@ export function EntryRow({ entry }: { entry: HistoryEntry }) {
       <Disclosure summary={summary}>
         <EntryActions entry={entry} previewing={previewing} />
         {/* An entry gains revisions while its turn runs. */}
-        <Changes key={entry.revision} entry={entry.id} />
+        <Changes key={entry.revision} read={readChanges} />
       </Disclosure>
       <IconButton
         className="mark"

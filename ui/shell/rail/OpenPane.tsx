@@ -6,6 +6,7 @@ import { closePane, type PaneName } from "../state/layout";
 const PANES: Record<PaneName, ComponentType> = {
   history: lazy(async () => (await import("./panes")).HistoryPane),
   settings: lazy(async () => (await import("./panes")).SettingsPane),
+  diagnostics: lazy(async () => (await import("./panes")).DiagnosticsPane),
   trash: lazy(async () => (await import("./panes")).TrashPane),
   rename: lazy(async () => (await import("./panes")).RenamePane),
   openFolder: lazy(async () => (await import("./panes")).FolderPane),

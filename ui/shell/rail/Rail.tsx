@@ -17,12 +17,15 @@ import { Greeting, Starters } from "./Welcome";
 
 const PointingHint = lazy(async () => (await import("./extras")).PointingHint);
 
+const ProposalCard = lazy(async () => (await import("./extras")).ProposalCard);
+
 export function Rail() {
   const layout = useLayout();
   const width = useStore(rail, (current) => current.width);
   const paneName = useStore(pane);
   const conversation = useApp((state) => state.conversation.id);
   const waitingOnCanvas = useStore(pointing) !== null;
+  const proposal = useApp((state) => state.proposal);
   const welcome = layout === "welcome";
 
   return (
@@ -35,6 +38,7 @@ export function Rail() {
         <div className="dock">
           <div className="cards">
             {layout !== "collapsed" && <Alerts />}
+            <div role="status">{proposal && <ProposalCard proposal={proposal} />}</div>
             <HealthCard />
             <Queue />
             {paneName !== "settings" && <ConnectCard />}

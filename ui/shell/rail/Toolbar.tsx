@@ -1,4 +1,5 @@
 import {
+  Activity,
   History,
   type LucideIcon,
   PanelRightClose,
@@ -21,6 +22,7 @@ export function Toolbar() {
   const undo = useApp((state) => state.history.undo);
   const redo = useApp((state) => state.history.redo);
   const unused = useApp((state) => state.conversation.empty);
+  const controlled = useApp((state) => state.control);
   const collapsed = layout === "collapsed";
 
   return (
@@ -49,6 +51,12 @@ export function Toolbar() {
           onClick={() => attempt(send("conversation.new", {}).then(returnToConversation))}
         />
       )}
+      <PaneButton
+        name="diagnostics"
+        icon={Activity}
+        label="Diagnostics"
+        mark={controlled ? "Local control is on" : undefined}
+      />
       <PaneButton name="settings" icon={Settings} label="Settings" />
       {layout !== "welcome" && (
         <IconButton
@@ -62,12 +70,15 @@ export function Toolbar() {
   );
 }
 
-function PaneButton({ name, icon, label }: { name: PaneName; icon: LucideIcon; label: string }) {
+/** `mark` puts a dot on it, and says what that means. */
+function PaneButton({ name, icon, label, mark }: { name: PaneName; icon: LucideIcon; label: string; mark?: string }) {
   const open = useStore(pane, (current) => current === name);
   return (
     <IconButton
       icon={icon}
       label={label}
+      title={mark ? `${label} (${mark})` : label}
+      className={mark && "marked"}
       aria-expanded={open}
       // WebKit does not focus a clicked button, so the opener is named.
       onClick={(event) => (open ? closePane() : openPane(name, event.currentTarget))}

@@ -8,4 +8,5 @@ export { pickElement } from "../pointing/actions";
 export { PointingHint } from "../pointing/PointingHint";
 export { HiddenFrame } from "../stage/HiddenFrame";
 export { SafeMode } from "../stage/SafeMode";
+export { ProposalCard } from "./ProposalCard";
 export { RepairCard } from "./RepairCard";

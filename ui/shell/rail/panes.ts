@@ -3,5 +3,6 @@
 export { FolderPane } from "../apps/FolderPane";
 export { RenamePane } from "../apps/RenamePane";
 export { TrashPane } from "../apps/TrashPane";
+export { DiagnosticsPane } from "../diagnostics/DiagnosticsPane";
 export { HistoryPane } from "../history/HistoryPane";
 export { SettingsPane } from "../settings/SettingsPane";

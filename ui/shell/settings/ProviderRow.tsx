@@ -16,7 +16,7 @@ export function ProviderRow({ state }: { state: ProviderState }) {
   const summary = (
     <>
       <span className="row-text row-title">{state.label}</span>{" "}
-      <span className="provider-status" data-health={health}>
+      <span className="row-status" data-health={health}>
         {describeStatus(state)}
       </span>
     </>

@@ -5,6 +5,7 @@ import { useApp } from "../state/app";
 
 export function PreviewBar() {
   const preview = useApp((state) => state.canvas.preview);
+  const entry = preview?.entry;
   return (
     <div role="status">
       {preview && (
@@ -14,8 +15,8 @@ export function PreviewBar() {
             Previewing <strong>{preview.title}</strong> on a copy of your data
           </p>
           <div className="actions">
-            <Button onClick={() => restore(preview.entry, preview.title, false)}>Restore</Button>
-            <Button tone="primary" onClick={endPreview}>
+            {entry && <Button onClick={() => restore(entry, preview.title, false)}>Restore</Button>}
+            <Button tone={entry ? "primary" : "plain"} onClick={endPreview}>
               Back to current
             </Button>
           </div>

@@ -2,19 +2,18 @@ import { inWindow } from "../host/transport";
 import { Alerts } from "../rail/Alerts";
 import { isShowing, useApp } from "../state/app";
 import { useLayout } from "../state/layout";
-import { useStore } from "../state/store";
 import { CanvasFrame } from "./CanvasFrame";
 import { NativeCanvas } from "./NativeCanvas";
 import { Placeholder } from "./Placeholder";
 import { PreviewBar } from "./PreviewBar";
-import { canvasWidth } from "./widths";
+import { useWidth } from "./widths";
 
 /** The person's app, with bars beside it and never over it. */
 export function Stage() {
   const layout = useLayout();
   const phase = useApp((state) => state.canvas.phase);
   const showing = useApp(isShowing);
-  const { pixels } = useStore(canvasWidth);
+  const { pixels } = useWidth();
 
   return (
     <section className="stage" aria-label="Your app" inert={layout === "welcome"}>

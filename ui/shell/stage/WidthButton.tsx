@@ -2,13 +2,12 @@ import { IconButton } from "../parts/Button";
 import { lazy } from "../parts/lazy";
 import { usePopup } from "../parts/popup";
 import { isShowing, useApp } from "../state/app";
-import { useStore } from "../state/store";
-import { canvasWidth } from "./widths";
+import { useWidth } from "./widths";
 
 const WidthMenu = lazy(async () => (await import("../rail/popups")).WidthMenu);
 
 export function WidthButton() {
-  const { name, icon } = useStore(canvasWidth);
+  const { name, icon } = useWidth();
   const showing = useApp(isShowing);
   const { open, popup, buttonProps } = usePopup();
   return (

@@ -1,16 +1,16 @@
 import * as Menu from "@radix-ui/react-dropdown-menu";
 import { Check } from "lucide-react";
+import { send } from "../host/transport";
 import { contentProps, type Popup } from "../parts/popup";
-import { mention } from "../state/notices";
-import { useStore } from "../state/store";
-import { canvasWidth, WIDTHS, type Width } from "./widths";
+import { attempt, mention } from "../state/notices";
+import { useWidth, WIDTHS, type Width } from "./widths";
 
 export function WidthMenu({ popup }: { popup: Popup }) {
-  const current = useStore(canvasWidth);
+  const current = useWidth();
 
   function choose(width: Width) {
     popup.close();
-    canvasWidth.set(width);
+    attempt(send("canvas.setWidth", { width: width.id }));
     // The window's canvas can be neither scrolled nor clipped, so it never grows past its room.
     const room = document.querySelector(".canvas-area")?.clientWidth;
     if (room && width.pixels && room < width.pixels) {
@@ -23,7 +23,7 @@ export function WidthMenu({ popup }: { popup: Popup }) {
       <Menu.Trigger className="popup-anchor" aria-label="Width" aria-hidden tabIndex={-1} />
       <Menu.Content className="popup menu width-menu" side="top" loop {...contentProps(popup)}>
         <Menu.RadioGroup value={current.name}>
-          {WIDTHS.map((width) => (
+          {Object.values(WIDTHS).map((width) => (
             <Menu.RadioItem
               key={width.name}
               className="item"

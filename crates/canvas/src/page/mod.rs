@@ -10,7 +10,7 @@ mod writes;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use flect_protocol::{Diagnostic, Question, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
+use flect_protocol::{Diagnostic, InterfaceAction, Question, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
 use flect_workspace::AppData;
 use http::{HeaderMap, Response, Uri, header};
 use parking_lot::Mutex;
@@ -89,6 +89,7 @@ pub(crate) enum Report {
     Inattentive,
     Error(Arc<Show>, Diagnostic),
     OpenLink(String),
+    Interface(InterfaceAction, Option<String>),
 }
 
 enum Input {

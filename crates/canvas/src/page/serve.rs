@@ -25,7 +25,7 @@ pub(super) fn page(build: &Build, path: &str) -> Option<Response<Bytes>> {
 
 /// The runtime, or one of its tools.
 pub(super) fn own_script(path: &str) -> Option<Response<Bytes>> {
-    Some(respond("js", flect_embedded::canvas_file(path.strip_prefix("/@flect/")?)?))
+    Some(respond(path.rsplit('.').next()?, flect_embedded::canvas_file(path.strip_prefix("/@flect/")?)?))
 }
 
 pub(super) fn boot(boot: &Boot) -> Response<Bytes> {

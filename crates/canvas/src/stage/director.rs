@@ -5,9 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use flect_compiler::{Compiler, HOME_PAGE, Outcome, Toolchain};
+use flect_compiler::{Compiler, Outcome, Toolchain};
 use flect_protocol::{
-    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, Preview, Problem, Result, RevisionId, Tree, is_openable,
+    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, InterfaceAction, Preview, Problem, Result, RevisionId, Tree,
+    is_openable,
 };
 use flect_workspace::{AppData, Head, Workspace};
 use futures::future::OptionFuture;
@@ -39,6 +40,7 @@ pub(super) struct Director {
     preview: Option<Previewing>,
     seats: Seats,
     link: Option<String>,
+    interface_request: Option<(u32, InterfaceAction, Option<String>)>,
     crashes: Vec<Instant>,
     /// Nothing is shown until this revision has been built.
     earliest: RevisionId,
@@ -48,6 +50,7 @@ pub(super) struct Director {
 
 struct Previewing {
     shown: Preview,
+    head: Head,
     lineup: Lineup,
     data: Arc<AppData>,
 }
@@ -71,6 +74,7 @@ impl Director {
             preview: None,
             seats,
             link: None,
+            interface_request: None,
             crashes: Vec::new(),
             earliest: RevisionId(0),
             marking: None,
@@ -137,12 +141,9 @@ impl Director {
             Cue::TakeSeat(host, canvases) => self.seats.add(host, canvases),
             Cue::LeaveSeat => self.seats.remove_empty(),
             Cue::Preview(preview, done) => {
-                self.end_preview();
-                if let Some((shown, Head { revision, tree })) = preview {
-                    let mut lineup = Lineup::default();
-                    lineup.compiled(revision, self.compile(tree).await);
-                    self.preview = Some(Previewing { shown, lineup, data: self.workspace.data.copy() });
-                    self.seats.close(|_| true);
+                match preview {
+                    Some((shown, head)) => self.begin_preview(shown, head).await,
+                    None => self.end_preview(),
                 }
                 self.publish();
                 let _ = done.send(());
@@ -158,6 +159,21 @@ impl Director {
             Cue::Lend(wanted, reply) => drop(reply.send(self.lend(&wanted))),
             Cue::CloseHidden => self.seats.close_hidden(),
         }
+    }
+
+    /// An edit to the proposal on show is a hot update, like one to the app.
+    async fn begin_preview(&mut self, shown: Preview, head: Head) {
+        let going_on = self.preview.take().filter(|it| it.shown == shown && it.head.revision <= head.revision);
+        let mut preview = match going_on {
+            Some(preview) if preview.head.tree == head.tree => return self.preview = Some(preview),
+            Some(preview) if preview.head.revision < head.revision => Previewing { head: head.clone(), ..preview },
+            _ => {
+                self.seats.close(|_| true);
+                Previewing { shown, head: head.clone(), lineup: Lineup::default(), data: self.workspace.data.copy() }
+            }
+        };
+        preview.lineup.compiled(head.revision, self.compile(head.tree).await);
+        self.preview = Some(preview);
     }
 
     fn end_preview(&mut self) {
@@ -226,6 +242,7 @@ impl Director {
             Report::Focused => self.seats.bring_forward(canvas),
             // The first request stands, so that the app cannot swap the address under the person's click.
             Report::OpenLink(url) if self.link.is_none() && is_openable(&url) => self.link = Some(url),
+            Report::Interface(action, text) => self.interface_request = Some((crate::next_id(), action, text)),
             Report::OpenLink(_) | Report::Inattentive | Report::Lost => {}
         }
     }
@@ -269,10 +286,15 @@ impl Director {
 
     fn publish(&self) {
         let preview = self.preview.as_ref().map(|preview| preview.shown.clone());
-        let has_canvas = preview.is_none() && !self.is_safe() && self.seats.any_attentive();
+        let has_canvas = !self.is_safe() && self.seats.any_attentive();
         let (diagnostics, safe) = (self.lineup().diagnostics(), self.safe.borrow().clone());
         let canvas = CanvasState { phase: self.phase(), diagnostics, preview, link: self.link.clone(), safe };
-        let status = StageStatus { canvas, verdict: self.live.verdict(has_canvas) };
+        let status = StageStatus {
+            canvas,
+            verdict: self.live.verdict(has_canvas && self.preview.is_none()),
+            previewed: self.preview.as_ref().and_then(|preview| preview.lineup.verdict(has_canvas)),
+            interface_request: self.interface_request.clone(),
+        };
         self.status.send_if_modified(|current| std::mem::replace(current, status.clone()) != status);
     }
 
@@ -281,7 +303,7 @@ impl Director {
         match lineup.phase() {
             _ if self.is_safe() => CanvasPhase::Safe,
             CanvasPhase::Loading
-                if lineup.wanted().is_none() && !self.workspace.head().tree.contains_key(HOME_PAGE) =>
+                if lineup.wanted().is_none() && flect_compiler::home(&self.workspace.head().tree).is_none() =>
             {
                 CanvasPhase::Empty
             }

@@ -7,8 +7,10 @@ mod seats;
 use std::sync::Arc;
 
 use flect_compiler::Toolchain;
-use flect_protocol::{CanvasState, ErrorCode, Preview, Problem, Question, Result, RevisionId, Verdict};
-use flect_workspace::{Head, Workspace};
+use flect_protocol::{
+    CanvasState, ErrorCode, InterfaceAction, Preview, Problem, Question, Result, RevisionId, Verdict,
+};
+use flect_workspace::{Candidate, Head, Workspace};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{Canvas, Canvases, Host, Show, page::Report};
@@ -23,6 +25,10 @@ pub struct StageStatus {
     pub canvas: CanvasState,
     /// On the newest revision that has one.
     pub verdict: Option<Verdict>,
+    /// On what is being previewed.
+    previewed: Option<Verdict>,
+    /// What a control of the interface document last asked for, and how many have.
+    pub interface_request: Option<(u32, InterfaceAction, Option<String>)>,
 }
 
 /// A handle. The stage runs until the last one is dropped.
@@ -79,6 +85,22 @@ impl Stage {
         let (sender, done) = oneshot::channel();
         self.cue(Cue::Preview(preview, sender));
         let _ = done.await;
+    }
+
+    /// Previews the candidate, and waits to hear how it fares.
+    pub async fn try_out(&self, candidate: &Candidate) -> Result<Verdict> {
+        let shown = Preview { entry: None, title: candidate.proposal.title.clone() };
+        // A save in an editor ends any preview.
+        loop {
+            self.preview(Some((shown.clone(), candidate.head.clone()))).await;
+            let mut status = self.status();
+            let is_over = |status: &StageStatus| status.canvas.preview.as_ref() != Some(&shown);
+            let status = status.wait_for(|status| is_over(status) || status.previewed.is_some()).await;
+            let status = status.map_err(|_| closed())?;
+            if let Some(verdict) = status.previewed.clone().filter(|_| !is_over(&status)) {
+                return Ok(verdict);
+            }
+        }
     }
 
     /// Starts every canvas afresh, and gives the newest revision another try.

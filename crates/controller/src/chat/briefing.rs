@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use flect_agent::{APP_PROMPT, GUARDIAN_PROMPT, SHAPER_PROMPT};
 use flect_protocol::{
-    Diagnostic, Element, File, Tree, WorkspacePath,
+    Diagnostic, Element, File, INTERFACE_FILE, Tree, WorkspacePath,
     limits::{MAX_INSTRUCTION_CHARS, MAX_MATCH_CHARS, shorten},
     redact,
 };
@@ -34,8 +34,14 @@ pub(super) fn instructions(domain: Domain, tree: &Tree) -> String {
 
 /// What is new to the model in the workspace. Empty if nothing is.
 pub(super) fn workspace(app: &App, seen: &mut Seen, element: Option<&Element>) -> String {
-    let head = app.workspace.head();
+    let head = app.shapers_head();
     let mut text = String::new();
+    let proposes = app.turn.lock().proposes;
+    if proposes {
+        text.push_str(
+            "Your edits for this request are a proposal, which the user previews and then accepts or rejects.\n",
+        );
+    }
     let outdated: Vec<_> = seen.outdated(&head.tree).cloned().collect();
     if !outdated.is_empty() {
         let _ = writeln!(
@@ -80,8 +86,9 @@ pub(super) fn workspace(app: &App, seen: &mut Seen, element: Option<&Element>) -
         seen.read(path, file, 1, None);
     }
 
+    let is_of_head = !proposes || app.workspace.candidate().is_none();
     if let Some(verdict) =
-        app.stage.status().borrow().verdict.as_ref().filter(|verdict| !verdict.diagnostics.is_empty())
+        app.stage.status().borrow().verdict.as_ref().filter(|verdict| is_of_head && !verdict.diagnostics.is_empty())
     {
         let _ = writeln!(text, "The app now has these problems:\n{}", diagnostics(&head, &verdict.diagnostics));
     }
@@ -120,7 +127,7 @@ pub(super) fn diagnostics(head: &Head, diagnostics: &[Diagnostic]) -> serde_json
 }
 
 fn is_source(path: &str) -> bool {
-    SOURCE_ENDINGS.iter().any(|ending| path.ends_with(ending)) && !path.contains(".config.")
+    path == INTERFACE_FILE || (SOURCE_ENDINGS.iter().any(|ending| path.ends_with(ending)) && !path.contains(".config."))
 }
 
 fn include(text: &mut String, path: &WorkspacePath, file: &File) {

@@ -4,13 +4,13 @@
 //! that needs the other domain is not run: the turn is handed over, and only the person's words go along.
 
 use flect_agent::{Item, ToolCall};
-use flect_protocol::{Caller, Result, WorkspaceId};
+use flect_protocol::{Caller, Result, Role, WorkspaceId};
 use flect_store::Conversation;
 use serde::{Deserialize, Serialize};
 
 const MAX_HANDOVERS: usize = 2;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Domain {
     /// Changes the app's source, and tries it on a copy of the data.
@@ -19,6 +19,15 @@ pub(super) enum Domain {
     App,
     /// Explains a failure in safe mode, with no tools.
     Guardian,
+}
+
+impl From<Role> for Domain {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::App => Self::App,
+            Role::Shaper => Self::Shaper,
+        }
+    }
 }
 
 impl Domain {
@@ -49,13 +58,21 @@ pub(super) struct Course {
     undecided: Vec<i64>,
     /// How many more results the running leg may record before it has to end.
     results_left: Option<usize>,
-    handovers: usize,
+    handovers_left: usize,
     pub ends_in_question: bool,
 }
 
 impl Course {
-    pub fn new(conversation: Conversation, domain: Option<Domain>) -> Self {
-        Self { conversation, domain, undecided: Vec::new(), results_left: None, handovers: 0, ends_in_question: false }
+    pub fn new(conversation: Conversation, domain: Option<Domain>, may_hand_over: bool) -> Self {
+        let handovers_left = if may_hand_over { MAX_HANDOVERS } else { 0 };
+        Self {
+            conversation,
+            domain,
+            undecided: Vec::new(),
+            results_left: None,
+            handovers_left,
+            ends_in_question: false,
+        }
     }
 
     pub fn current(&self) -> Domain {
@@ -84,7 +101,7 @@ impl Course {
                     self.results_left = (needed == Domain::App).then_some(calls.len());
                 }
                 (Some(current @ (Domain::Shaper | Domain::App)), Some(needed))
-                    if needed != current && self.handovers < MAX_HANDOVERS =>
+                    if needed != current && self.handovers_left > 0 =>
                 {
                     return self.hand_over(needed);
                 }
@@ -114,6 +131,7 @@ impl Course {
     fn needed_by(&self, calls: &[ToolCall]) -> Option<Domain> {
         let needs = |call: &ToolCall| match call.name.as_str() {
             "inspect_canvas" | "read_diagnostics" => None,
+            "bash" => Some(self.current()),
             "use_app" if ["id", "key"].iter().all(|name| call.arguments[name].as_str().is_none_or(str::is_empty)) => {
                 None
             }
@@ -126,7 +144,7 @@ impl Course {
 
     fn hand_over(&mut self, to: Domain) -> Result<()> {
         (self.domain, self.results_left) = (Some(to), Some(0));
-        self.handovers += 1;
+        self.handovers_left -= 1;
         self.note(
             to,
             match to {

@@ -1,24 +1,30 @@
 //! One app's conversation: its messages, its queue, and whether a turn is running.
 
 mod briefing;
+mod commission;
 mod domains;
 mod naming;
 mod seen;
 mod tools;
 mod turn;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use flect_protocol::{
     ActivityStatus, ConversationState, EntryId, ErrorCode, Event, Message, MessageBody, MessageId, MessagePage,
-    Problem, QueuedMessage, Result, SendMessage, TokenUse, WorkspaceId, limits::MAX_QUEUED_MESSAGES,
+    Problem, QueuedMessage, Result, Role, SendMessage, TokenUse, WorkspaceId, limits::MAX_QUEUED_MESSAGES,
 };
+use flect_sandbox::Shell;
 use flect_store::Conversation;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use self::{domains::Domain, seen::Seen};
+use self::{
+    commission::{Commission, Terms},
+    domains::Domain,
+    seen::Seen,
+};
 use crate::hub::Hub;
 
 const THINKING: &str = "Thinking";
@@ -32,6 +38,7 @@ struct Notes {
     domain: Option<Domain>,
     /// Whether that turn was left open, by a question or a stop, so that the next message carries it on.
     is_open_ended: bool,
+    terms: Terms,
     last_turn: TokenUse,
     total: TokenUse,
     /// Still set at the next start if Flect was killed during a turn.
@@ -54,6 +61,8 @@ struct Inner {
     running: Option<Running>,
     /// The reply that is streaming, and its length as the shell counts it. It is stored when it ends.
     reply: Option<(MessageId, String, usize)>,
+    /// Each domain's Bash, from its first use.
+    shells: HashMap<Domain, Shell>,
 }
 
 struct Running {
@@ -66,7 +75,7 @@ impl Chat {
     pub fn open(workspace: WorkspaceId, conversation: Conversation, hub: Arc<Hub>) -> Result<Self> {
         let (notes, is_empty) = (conversation.notes::<Notes>()?, conversation.page(None)?.messages.is_empty());
         let was_killed = notes.running;
-        let inner = Inner { conversation, notes, is_empty, running: None, reply: None };
+        let inner = Inner { conversation, notes, is_empty, running: None, reply: None, shells: HashMap::new() };
         let chat = Self { workspace, hub, inner: Mutex::new(inner) };
         if was_killed {
             let problem = Problem::new(
@@ -99,9 +108,13 @@ impl Chat {
         Ok(page)
     }
 
-    /// Returns once the turn has ended.
-    pub async fn stop(&self) {
-        let running = self.inner.lock().running.as_ref().map(|running| (running.cancel.clone(), running.ended.clone()));
+    /// Returns once the turn has ended. With `role`, a turn in another domain is left alone.
+    pub async fn stop(&self, role: Option<Role>) {
+        let running = {
+            let inner = self.inner.lock();
+            let is_meant = role.zip(inner.notes.domain).is_none_or(|(role, domain)| Domain::from(role) == domain);
+            inner.running.as_ref().filter(|_| is_meant).map(|running| (running.cancel.clone(), running.ended.clone()))
+        };
         if let Some((cancel, ended)) = running {
             cancel.cancel();
             ended.cancelled().await;
@@ -122,6 +135,7 @@ impl Chat {
             }
             if !inner.is_empty {
                 (inner.conversation, inner.is_empty) = (start()?, true);
+                inner.shells.clear();
                 let Notes { queued, last_queued, .. } = std::mem::take(&mut inner.notes);
                 inner.notes = Notes { queued, last_queued, ..Notes::default() };
             }
@@ -130,9 +144,16 @@ impl Chat {
     }
 
     /// Takes the conversation for a turn, or queues `message` behind the one that has it.
-    fn begin_or_queue(&self, message: Option<&SendMessage>) -> Result<Option<CancellationToken>> {
+    fn begin_or_queue(
+        &self,
+        message: Option<&SendMessage>,
+        commission: Option<&Commission>,
+    ) -> Result<Option<CancellationToken>> {
         self.change(|inner| match (&inner.running, message) {
-            (None, _) => inner.begin(message, &self.hub).map(Some),
+            (None, _) => inner.begin(message, commission, &self.hub).map(Some),
+            (Some(_), _) if commission.is_some() => {
+                Err(Problem::conflict("Another turn is running.", "Wait for it with `flect watch`, or cancel it."))
+            }
             (Some(_), Some(message)) if inner.notes.queued.len() < MAX_QUEUED_MESSAGES => {
                 inner.notes.last_queued += 1;
                 inner.notes.queued.push((inner.notes.last_queued, message.clone()));
@@ -148,7 +169,7 @@ impl Chat {
             let Running { cancel, ended, .. } = inner.running.take()?;
             ended.cancel();
             let (_, message) = inner.notes.queued.first().filter(|_| !cancel.is_cancelled())?.clone();
-            let cancel = inner.begin(Some(&message), &self.hub).ok()?;
+            let cancel = inner.begin(Some(&message), None, &self.hub).ok()?;
             // Saved without it when its turn opens.
             inner.notes.queued.remove(0);
             Some((message, cancel))
@@ -172,6 +193,13 @@ impl Chat {
             inner.notes.running = false;
             inner.save_notes()
         })
+    }
+
+    /// What follows the latest request.
+    fn last_turn(&self) -> Result<Vec<MessageBody>> {
+        let mut bodies: Vec<_> = self.page(None)?.messages.into_iter().map(|message| message.body).collect();
+        let request = bodies.iter().rposition(|body| matches!(body, MessageBody::User { .. }));
+        Ok(bodies.split_off(request.map_or(0, |index| index + 1)))
     }
 
     fn set_doing(&self, doing: &str) {
@@ -229,13 +257,25 @@ impl Inner {
         self.conversation.save_notes(&self.notes)
     }
 
-    fn begin(&mut self, message: Option<&SendMessage>, hub: &Hub) -> Result<CancellationToken> {
+    fn begin(
+        &mut self,
+        message: Option<&SendMessage>,
+        commission: Option<&Commission>,
+        hub: &Hub,
+    ) -> Result<CancellationToken> {
+        if message.is_some() {
+            self.notes.terms = commission.map(|commission| commission.terms).unwrap_or_default();
+            // "The second one" means something only to the domain that asked which.
+            let carried_on = self.notes.domain.filter(|domain| *domain == Domain::App && self.notes.is_open_ended);
+            self.notes.domain = self.notes.terms.role.map(Domain::from).or(carried_on);
+        }
         (self.notes.running, self.notes.last_turn) = (true, TokenUse::default());
         self.save_notes()?;
         if let Some(SendMessage { text, element, images }) = message {
             let element = element.as_ref().map(|element| element.label.clone());
             let thumbnails = images.iter().flatten().map(|attachment| attachment.thumbnail.clone()).collect();
-            self.add(MessageBody::User { text: text.trim().to_owned(), element, thumbnails }, hub)?;
+            let client = commission.and_then(|commission| commission.origin.client.clone());
+            self.add(MessageBody::User { text: text.trim().to_owned(), element, thumbnails, client }, hub)?;
         }
         let cancel = CancellationToken::new();
         self.running =

@@ -1,10 +1,10 @@
 //! Runs turns: the person's message goes to the agent, and its progress into the conversation.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use flect_agent::{Endpoint, Item, Progress, Turn, run_turn};
 use flect_protocol::{
-    Attempt, Event, Image, MessageBody, Problem, Result, SendMessage,
+    Attempt, Caller, Event, Image, MessageBody, Problem, Result, SendMessage,
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES, MAX_MESSAGE_BYTES},
     redact,
 };
@@ -14,17 +14,24 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Chat, THINKING, briefing,
+    commission::Commission,
     domains::{Course, Domain},
     naming::name_from,
     tools::{self, Toolbox},
 };
 use crate::{
-    Controller,
+    Controller, Origin,
     apps::{App, TurnRecord},
+    log::{Entry, next_operation},
 };
 
 impl Controller {
-    pub(crate) fn send_message(self: &Arc<Self>, app: &Arc<App>, message: &SendMessage) -> Result<()> {
+    pub(crate) fn send_message(
+        self: &Arc<Self>,
+        app: &Arc<App>,
+        message: &SendMessage,
+        commission: Option<Commission>,
+    ) -> Result<()> {
         check(message)?;
         let text = redact(&message.text);
         if text != message.text {
@@ -33,9 +40,12 @@ impl Controller {
             });
         }
         let message = &SendMessage { text: text.into_owned(), ..message.clone() };
-        self.take_turns(app, Some(message))?;
+        let is_from_composer = commission.is_none();
+        self.take_turns(app, Some(message), commission)?;
         self.apps.change_catalog(|catalog| {
-            catalog.save_draft(app.workspace.id, "")?;
+            if is_from_composer {
+                catalog.save_draft(app.workspace.id, "")?;
+            }
             name_from(message.text.trim()).map_or(Ok(()), |name| catalog.name_if_unnamed(app.workspace.id, &name))
         })
     }
@@ -43,32 +53,54 @@ impl Controller {
     pub(crate) fn retry_turn(self: &Arc<Self>, app: &Arc<App>) -> Result<()> {
         let was_in_safe_mode = app.chat.inner.lock().notes.domain == Some(Domain::Guardian);
         match app.chat.page(None)?.messages.pop().map(|message| message.body) {
-            Some(MessageBody::Failure { .. }) if was_in_safe_mode == self.safety.is_on() => self.take_turns(app, None),
+            Some(MessageBody::Failure { .. }) if was_in_safe_mode == self.safety.is_on() => {
+                self.take_turns(app, None, None)
+            }
             _ => Err(Problem::rejected("There is no turn that can be tried again now.", "Send a message instead.")),
         }
     }
 
     /// Without a message, the last turn is tried again.
-    fn take_turns(self: &Arc<Self>, app: &Arc<App>, message: Option<&SendMessage>) -> Result<()> {
-        let Some(cancel) = app.chat.begin_or_queue(message)? else { return Ok(()) };
+    fn take_turns(
+        self: &Arc<Self>,
+        app: &Arc<App>,
+        message: Option<&SendMessage>,
+        mut commission: Option<Commission>,
+    ) -> Result<()> {
+        let Some(cancel) = app.chat.begin_or_queue(message, commission.as_ref())? else { return Ok(()) };
         let mut next = Some((message.cloned(), cancel));
         let (controller, app) = (Arc::clone(self), Arc::clone(app));
         tokio::spawn(async move {
             while let Some((message, cancel)) = next {
+                let began = Instant::now();
+                let operation = commission.as_ref().map_or_else(next_operation, |it| it.origin.operation.clone());
+                app.begin_turn(operation, message.is_some());
                 // In a task of its own, so that even a panic ends the turn and frees the conversation.
                 let outcome = tokio::spawn(Arc::clone(&controller).take_turn(Arc::clone(&app), message, cancel)).await;
+                let outcome = outcome.or_fail("finish the turn").flatten();
                 app.stage.close_hidden();
                 next = block_in_place(|| {
                     let entry = app.turn.lock().entry;
-                    if let Err(problem) = app.chat.close_turn(outcome.or_fail("finish the turn").flatten().err(), entry)
-                    {
+                    if let Err(problem) = app.chat.close_turn(outcome.clone().err(), entry) {
                         controller.announce(Event::Notice { text: problem.to_string() });
                     }
-                    app.chat.begin_next().map(|(message, cancel)| (Some(message), cancel))
+                    controller.log_turn(&app, began, &outcome);
+                    let answer = commission.take().map(|it| (it.done, outcome.and_then(|()| app.chat.last_turn())));
+                    let next = app.chat.begin_next().map(|(message, cancel)| (Some(message), cancel));
+                    answer.map(|(done, added)| done.send(added));
+                    next
                 });
             }
         });
         Ok(())
+    }
+
+    fn log_turn(&self, app: &App, began: Instant, outcome: &Result<()>) {
+        let domain = app.chat.inner.lock().notes.domain.unwrap_or(Domain::Shaper);
+        let origin = app.origin(domain.caller(app.workspace.id).unwrap_or(Caller::Shell));
+        let entry = Entry { name: "turn", subject: String::new(), began };
+        self.log.record(&origin, app, entry, outcome.as_ref().map(|()| &serde_json::Value::Null));
+        self.hub.mention_evidence();
     }
 
     async fn take_turn(
@@ -78,12 +110,11 @@ impl Controller {
         cancel: CancellationToken,
     ) -> Result<()> {
         if let Some(message) = message {
-            *app.turn.lock() = TurnRecord::default();
             block_in_place(|| app.chat.open_turn(&app, message, self.safety.is_on()))?;
         }
         let course = {
             let inner = app.chat.inner.lock();
-            Mutex::new(Course::new(inner.conversation.clone(), inner.notes.domain))
+            Mutex::new(Course::new(inner.conversation.clone(), inner.notes.domain, inner.notes.terms.role.is_none()))
         };
         let legs = async {
             let (endpoint, model) =
@@ -134,7 +165,7 @@ impl Controller {
         let outcome = run_turn(Turn {
             endpoint,
             model,
-            instructions: &briefing::instructions(domain, &app.workspace.head().tree),
+            instructions: &briefing::instructions(domain, &app.shapers_head().tree),
             transcript,
             tools: &Toolbox::new(self, app, course),
             progress: &progress,
@@ -145,13 +176,30 @@ impl Controller {
     }
 }
 
+impl App {
+    fn begin_turn(&self, operation: String, is_new: bool) {
+        let proposes = self.chat.inner.lock().notes.terms.proposes;
+        let mut turn = self.turn.lock();
+        let so_far = if is_new { TurnRecord::default() } else { std::mem::take(&mut *turn) };
+        *turn = TurnRecord { operation, proposes: proposes || so_far.proposes, ..so_far };
+    }
+
+    /// For what the running turn does.
+    pub(super) fn origin(&self, caller: Caller) -> Origin {
+        let session = Some(self.chat.inner.lock().conversation.id);
+        Origin { operation: self.turn.lock().operation.clone(), session, ..caller.into() }
+    }
+
+    pub(super) fn shapers_head(&self) -> flect_workspace::Head {
+        self.head_for(Caller::Shaper(self.workspace.id))
+    }
+}
+
 impl Chat {
     fn open_turn(&self, app: &App, message: SendMessage, is_safe: bool) -> Result<()> {
         let inner = &mut *self.inner.lock();
-        // "The second one" means something only to the domain that asked which.
-        let carried_on = inner.notes.domain.filter(|domain| *domain == Domain::App && inner.notes.is_open_ended);
-        inner.notes.domain = if is_safe { Some(Domain::Guardian) } else { carried_on };
         let (domain, briefing) = if is_safe {
+            inner.notes.domain = Some(Domain::Guardian);
             (Domain::Guardian, briefing::failure(app))
         } else {
             (Domain::Shaper, briefing::workspace(app, &mut inner.notes.seen, message.element.as_deref()))

@@ -1,3 +1,5 @@
+mod authority;
+mod interface;
 mod redact;
 
 use flect_protocol::{Command, Diagnostic, DiagnosticKind, WorkspacePath};
@@ -23,8 +25,8 @@ fn a_path_cannot_leave_the_workspace() {
 
 #[test]
 fn a_command_refuses_unknown_fields_and_bad_paths() {
-    let decode = |value| serde_json::from_value::<Command>(value).map_err(|error| error.to_string());
-    assert_eq!(decode(json!({"type": "file.read", "path": "a.ts"})).unwrap().name(), "file.read");
+    let decode = |value| Command::decode(value).map_err(|error| error.to_string());
+    assert_eq!(decode(json!({"type": "file.read", "path": "a.ts"})).unwrap().access().name, "file.read");
     assert!(decode(json!({"type": "file.read", "path": "a.ts", "caller": "shell"})).unwrap_err().contains("caller"));
     assert!(decode(json!({"type": "file.read", "path": "../a.ts"})).unwrap_err().contains("outside the workspace"));
 }

@@ -21,47 +21,16 @@ const BOM: &str = "\u{feff}";
 impl Workspace {
     /// Saves the edits as one revision. It joins the History entry `continues`, or begins one.
     pub fn edit(&self, request: &EditFiles, continues: Option<EntryId>) -> Result<(RevisionId, EntryId)> {
-        if !(1..=MAX_EDITS).contains(&request.edits.len()) {
-            return Err(Problem::invalid(
-                format!("A change needs 1 to {MAX_EDITS} edits."),
-                "Send another number of edits.",
-            ));
-        }
         let files = &mut self.files.lock();
-        let known = self.head().tree;
-        for edit in &request.edits {
-            require_distinct_case(&known, &edit.path)?;
-            guards::require_editable(&edit.path, files.folder.is_hidden(&edit.path))?;
-        }
+        require_allowed(files, &self.head().tree, &request.edits)?;
         let head = self.catch_up(files, request.edits.iter().map(|edit| edit.path.as_str()))?;
         if head.revision != request.revision {
             return Err(self.stale(files, &head, request.revision)?);
         }
-
-        let mut draft = Head { tree: starting_point(&head.tree, &request.edits)?, ..head.clone() };
-        for edit in &request.edits {
-            apply(&mut draft, edit)?;
-        }
-        for change in changes(&head.tree, &draft.tree) {
-            guards::require_harmless(&change)?;
-        }
-        if request.edits.iter().any(|edit| is_rule_file(&edit.path))
-            && let Some(path) = files.folder.would_hide(&head.tree, &draft.tree)
-        {
-            return Err(Problem::rejected(
-                format!("Ignoring {path} would take it out of the app and its history."),
-                "Narrow the rule, or remove the file.",
-            ));
-        }
-        if changes(&head.tree, &draft.tree).next().is_none() {
-            return Err(Problem::invalid("The edits change nothing.", "The files already read that way."));
-        }
-        let summary = redact(&request.summary).replace(char::is_control, " ");
-        let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
-        let title = if summary.is_empty() { "Changed the app".to_owned() } else { shorten(&summary, MAX_NAME_CHARS) };
+        let tree = edited(files, &head, &request.edits)?;
         // A turn that was undone while it ran goes on in a new entry.
         let continues = continues.filter(|entry| self.ledger.entry(*entry).is_ok_and(|entry| !entry.shown.undone));
-        self.apply(files, draft.tree, &Reason { continues, ..Reason::new(EntryKind::Turn, title) }, None)
+        self.apply(files, tree, &Reason { continues, ..Reason::new(EntryKind::Turn, title(&request.summary)) }, None)
     }
 
     fn stale(&self, files: &Files, head: &Head, base: RevisionId) -> Result<Problem> {
@@ -76,6 +45,48 @@ impl Workspace {
             "Read those files again, and base the edit on the current revision.",
         ))
     }
+}
+
+pub(crate) fn require_allowed(files: &mut Files, tree: &Tree, edits: &[Edit]) -> Result<()> {
+    if !(1..=MAX_EDITS).contains(&edits.len()) {
+        return Err(Problem::invalid(
+            format!("A change needs 1 to {MAX_EDITS} edits."),
+            "Send another number of edits.",
+        ));
+    }
+    edits.iter().try_for_each(|edit| {
+        require_distinct_case(tree, &edit.path)?;
+        guards::require_editable(&edit.path, files.folder.is_hidden(&edit.path))
+    })
+}
+
+/// `head`'s files with all of the edits made.
+pub(crate) fn edited(files: &mut Files, head: &Head, edits: &[Edit]) -> Result<Tree> {
+    let mut draft = Head { tree: starting_point(&head.tree, edits)?, ..head.clone() };
+    for edit in edits {
+        apply(&mut draft, edit)?;
+    }
+    for change in changes(&head.tree, &draft.tree) {
+        guards::require_harmless(&change)?;
+    }
+    if edits.iter().any(|edit| is_rule_file(&edit.path))
+        && let Some(path) = files.folder.would_hide(&head.tree, &draft.tree)
+    {
+        return Err(Problem::rejected(
+            format!("Ignoring {path} would take it out of the app and its history."),
+            "Narrow the rule, or remove the file.",
+        ));
+    }
+    if changes(&head.tree, &draft.tree).next().is_none() {
+        return Err(Problem::invalid("The edits change nothing.", "The files already read that way."));
+    }
+    Ok(draft.tree)
+}
+
+pub(crate) fn title(summary: &str) -> String {
+    let summary = redact(summary).replace(char::is_control, " ");
+    let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+    if summary.is_empty() { "Changed the app".to_owned() } else { shorten(&summary, MAX_NAME_CHARS) }
 }
 
 /// The first `src/App.tsx` in an empty workspace brings the rest of a project with it.

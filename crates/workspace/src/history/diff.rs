@@ -10,7 +10,7 @@ use flect_protocol::{
 
 use super::Step;
 
-pub(super) fn describe(steps: &[Step]) -> Result<EntryChanges> {
+pub(crate) fn describe(steps: &[Step]) -> Result<EntryChanges> {
     let mut overall = BTreeMap::new();
     for change in steps.iter().flat_map(|step| changes(&step.before, &step.after)) {
         overall.entry(change.path).or_insert(change).after = change.after;

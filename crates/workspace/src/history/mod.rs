@@ -1,7 +1,6 @@
 //! Looking back, undoing and restoring. Each of these adds a revision; none deletes one.
 
-mod diff;
-mod revert;
+pub(crate) mod diff;
 
 use flect_protocol::{
     EntryChanges, EntryId, EntryKind, HistoryPage, HistoryState, Problem, Result, RevisionId, Tree, changes,
@@ -12,14 +11,15 @@ use crate::{
     data::Entries,
     folder::is_rule_file,
     ledger::{Entry, Reason},
+    merge::carry_over,
     trees::put,
     workspace::Files,
 };
 
 /// What an unbroken run of one entry's revisions did.
-struct Step {
-    before: Tree,
-    after: Tree,
+pub(crate) struct Step {
+    pub before: Tree,
+    pub after: Tree,
 }
 
 impl Workspace {
@@ -29,8 +29,7 @@ impl Workspace {
 
     pub fn bookmark(&self, entry: EntryId, bookmarked: bool) -> Result<()> {
         self.ledger.bookmark(entry, bookmarked)?;
-        let problem = self.status().borrow().problem.clone();
-        self.announce(problem.as_ref());
+        self.announce_again();
         Ok(())
     }
 
@@ -52,11 +51,56 @@ impl Workspace {
         let head = self.catch_up(files, [""])?;
         let entry = self.ledger.entry(entry)?;
         let tree = files.tree_of(self.ledger.revision(entry.shown.revision)?.as_ref())?;
-        let data = if with_data { self.ledger.snapshot(&entry)? } else { None };
+        self.bring_back(files, &head, tree, &entry, with_data)
+    }
+
+    /// By default, what the newest revision changed.
+    pub fn diff(&self, from: Option<RevisionId>, to: Option<RevisionId>) -> Result<EntryChanges> {
+        let files = &mut self.files.lock();
+        let to = to.unwrap_or(self.catch_up(files, [])?.revision);
+        let tree_of = |revision| match revision {
+            RevisionId(0) => Ok(Tree::new()),
+            _ => files.tree_of(Some(&self.ledger.known_revision(revision)?)),
+        };
+        let after = tree_of(to)?;
+        diff::describe(&[Step { before: tree_of(from.unwrap_or(RevisionId((to.0 - 1).max(0))))?, after }])
+    }
+
+    /// Like [`Self::restore`], for a revision that may lie in the middle of an entry.
+    pub fn restore_revision(&self, revision: RevisionId, with_data: bool) -> Result<RevisionId> {
+        let files = &mut self.files.lock();
+        let head = self.catch_up(files, [""])?;
+        let revision = self.ledger.known_revision(revision)?;
+        let tree = files.tree_of(Some(&revision))?;
+        self.bring_back(files, &head, tree, &self.ledger.entry(revision.entry)?, with_data)
+    }
+
+    /// Brings back the files from before the latest entry that changed any.
+    pub fn roll_back(&self) -> Result<RevisionId> {
+        let head = self.catch_up(&mut self.files.lock(), [""])?;
+        let latest = self.ledger.revision(head.revision)?.ok_or_else(|| nothing_to("roll back"))?;
+        let first = self.ledger.revisions_of(latest.entry)?.first().map_or(latest.number, |first| first.number);
+        let previous = self.ledger.revision_before(first)?.ok_or_else(|| nothing_to("roll back"))?;
+        self.restore_revision(previous.number, false)
+    }
+
+    fn bring_back(
+        &self,
+        files: &mut Files,
+        head: &Head,
+        tree: Tree,
+        entry: &Entry,
+        with_data: bool,
+    ) -> Result<RevisionId> {
+        let data = if with_data { self.ledger.snapshot(entry)? } else { None };
         // An undo's subject is the very change that its files lack.
-        let title = if entry.shown.kind == EntryKind::Undo { entry.shown.title } else { self.subject(&entry)? };
-        let reason = Reason::new(EntryKind::Restore, format!("Restored: {title}"));
-        self.go_back(files, &head, tree, reason, data)
+        let title = if entry.shown.kind == EntryKind::Undo { entry.shown.title.clone() } else { self.subject(entry)? };
+        self.go_back(files, head, tree, Reason::new(EntryKind::Restore, format!("Restored: {title}")), data)
+    }
+
+    /// Like [`Self::record_use`], for a program that acts in no turn. A run of its actions shares one entry.
+    pub fn record_outside_use(&self) -> Result<()> {
+        if self.ledger.open_sitting(EntryKind::Use)?.is_some() { Ok(()) } else { self.record_use() }
     }
 
     /// Keeps the data as it is now, ahead of the agent using the app. Reverting the entry brings it back.
@@ -125,8 +169,9 @@ impl Workspace {
         if self.ledger.revisions_of(entry.shown.id)?.iter().any(|made| made.branch.is_some() && made.branch != branch) {
             return Err(decline("was made on another Git branch"));
         }
-        let tree = revert::without(&head.tree, &self.steps(files, entry)?)
-            .map_err(|path| decline(&format!("touches lines of {path} that have changed since")))?;
+        let tree = (self.steps(files, entry)?.iter().rev())
+            .try_fold(head.tree.clone(), |tree, step| carry_over(&step.after, &step.before, &tree))
+            .map_err(|paths| decline(&format!("touches lines of {} that have changed since", paths[0])))?;
 
         let earlier = if entry.changed_data { self.ledger.entry_before(entry.shown.id)? } else { None };
         let data = earlier.map(|earlier| self.ledger.snapshot(&earlier)).transpose()?.flatten();
@@ -137,7 +182,7 @@ impl Workspace {
         self.go_back(files, head, tree, reason, data)
     }
 
-    fn go_back(
+    pub(crate) fn go_back(
         &self,
         files: &mut Files,
         head: &Head,

@@ -64,6 +64,11 @@ impl Session {
                 }
             }
             FromCanvas::OpenLink { url } => self.report(Report::OpenLink(url)),
+            FromCanvas::Interface { action, text } => {
+                if self.current().is_some_and(|show| flect_compiler::is_document(show.build.tree())) {
+                    self.report(Report::Interface(action, text.filter(|text| text.len() <= MAX_MESSAGE_BYTES)));
+                }
+            }
             FromCanvas::Dialog { open } => {
                 self.dialog_is_open = open;
                 self.pulse.give_time();

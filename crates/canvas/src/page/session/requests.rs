@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use bytes::Bytes;
 use flect_protocol::{
     Boot, Diagnostic, DiagnosticKind, FromCanvas, Severity,
-    limits::{MAX_APP_DATA_UNITS, MAX_MATCH_CHARS, shorten},
+    limits::{GESTURE_LIFE, MAX_APP_DATA_UNITS, MAX_MATCH_CHARS, shorten},
     redact,
 };
 use http::Response;
@@ -73,6 +73,7 @@ impl Session {
             data: self.writes.entries(),
             session: self.setup.memory.session.entries(),
             max_data_units: MAX_APP_DATA_UNITS,
+            gesture_life_ms: GESTURE_LIFE.as_millis() as u32,
             lasting_origin: self.setup.host == Host::Window,
             hidden: self.setup.hidden,
             view: view.map(|(_, view)| view),

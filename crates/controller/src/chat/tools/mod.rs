@@ -1,5 +1,6 @@
 //! The agent's tools. Each is a command like any other; this decodes the call and words the result.
 
+mod bash;
 mod canvas;
 mod source;
 mod specs;
@@ -8,8 +9,8 @@ use std::sync::Arc;
 
 use flect_agent::{BoxFuture, ToolOutput, ToolSpec, Tools};
 use flect_protocol::{
-    ActivityStatus, Check, Diagnostic, ErrorCode, ListFiles, Message, MessageBody, Problem, ReadDiagnostics, Request,
-    Result, RunCheck, SearchFiles, WorkspacePath, limits::shorten,
+    ActivityStatus, Check, Diagnostic, ListFiles, Message, MessageBody, Problem, ReadDiagnostics, Request, Result,
+    RunCheck, SearchFiles, WorkspacePath,
 };
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -21,7 +22,7 @@ use super::{
     domains::{Course, Domain},
     seen::Seen,
 };
-use crate::{Controller, apps::App};
+use crate::{Controller, Origin, apps::App};
 
 /// The tools of one leg of a turn.
 pub(super) struct Toolbox<'a> {
@@ -30,6 +31,8 @@ pub(super) struct Toolbox<'a> {
     course: &'a Mutex<Course>,
     offered: Vec<ToolSpec>,
     gaze: Mutex<canvas::Gaze>,
+    /// The tool that is running.
+    tool: Mutex<String>,
 }
 
 /// A tool's result, for the model and for the person.
@@ -57,6 +60,7 @@ pub(super) fn preparing(tool: &str) -> &'static str {
         "edit_files" => "Writing the change",
         "read_diagnostics" | "run_check" => "Checking the app",
         "use_app" => "Using the app",
+        "bash" => "Working something out",
         _ => "Looking at the app",
     }
 }
@@ -77,10 +81,18 @@ impl Tools for Toolbox<'_> {
 
 impl<'a> Toolbox<'a> {
     pub fn new(controller: &'a Arc<Controller>, app: &'a App, course: &'a Mutex<Course>) -> Self {
-        Self { controller, app, course, offered: specs::offered(course.lock().current()), gaze: Mutex::default() }
+        Self {
+            controller,
+            app,
+            course,
+            offered: specs::offered(course.lock().current()),
+            gaze: Mutex::default(),
+            tool: Mutex::default(),
+        }
     }
 
     async fn run(&self, name: &str, arguments: Value) -> Result<ToolOutput> {
+        name.clone_into(&mut self.tool.lock());
         let chat = &self.app.chat;
         let activity = |status, Outcome { label, files, diagnostics, .. }| MessageBody::Activity {
             label,
@@ -120,8 +132,9 @@ impl<'a> Toolbox<'a> {
             "inspect_canvas" => self.inspect(decode(arguments)?).await,
             "use_app" => self.use_app(decode(arguments)?).await,
             "run_check" => self.check(decode(arguments)?).await,
+            "bash" => self.bash(decode(arguments)?).await,
             "change_app" => {
-                Err(Problem::rejected("This request cannot be handed over again.", "Tell the user what is left to do."))
+                Err(Problem::rejected("This request cannot be handed over.", "Tell the user what is left to do."))
             }
             "read_diagnostics" => Ok(self.judged("Checked for errors", self.ask(ReadDiagnostics {}).await?)),
             _ => {
@@ -142,35 +155,32 @@ impl<'a> Toolbox<'a> {
         Ok(Outcome { diagnostics: result.diagnostics, ..Outcome::new(label, text) })
     }
 
-    /// The caller is the turn's domain, whatever the model asks for.
     async fn ask<R: Request>(&self, request: R) -> Result<R::Output> {
+        let origin = self.origin()?;
+        self.controller.ask(origin, request).await
+    }
+
+    /// The caller is the turn's domain, whatever the model asks for.
+    fn origin(&self) -> Result<Origin> {
         let caller = self.course.lock().current().caller(self.app.workspace.id);
-        let caller = caller.ok_or_else(|| {
-            Problem::new(ErrorCode::Unauthorized, "There are no tools in safe mode.", "Answer in words.")
-        })?;
-        self.controller.ask(caller, request).await
+        let caller =
+            caller.ok_or_else(|| Problem::unauthorized("There are no tools in safe mode.", "Answer in words."))?;
+        Ok(Origin { tool: Some(self.tool.lock().clone()), ..self.app.origin(caller) })
     }
 
     /// Only the domain that may read source is shown the lines at fault.
     fn explained(&self, diagnostics: &[Diagnostic]) -> Value {
         match self.course.lock().domain {
-            Some(Domain::Shaper) => briefing::diagnostics(&self.app.workspace.head(), diagnostics),
+            Some(Domain::Shaper) => briefing::diagnostics(&self.app.shapers_head(), diagnostics),
             _ => json!(diagnostics),
         }
     }
 }
 
 fn decode<T: DeserializeOwned>(arguments: Value) -> Result<T> {
-    serde_json::from_value(arguments).map_err(|error| {
-        Problem::invalid(
-            format!("The arguments are not valid: {}", shorten(&error.to_string(), 500)),
-            "Correct them and call again.",
-        )
-    })
+    flect_protocol::decode("", arguments)
 }
 
 fn failure(problem: &Problem) -> ToolOutput {
-    ToolOutput::failed(
-        json!({ "error": { "code": problem.code, "message": problem.message }, "help": problem.help }).to_string(),
-    )
+    ToolOutput::failed(problem.to_report().to_string())
 }

@@ -15,7 +15,7 @@ const EDIT_ATTEMPTS: usize = 3;
 
 impl Toolbox<'_> {
     pub(super) async fn read(&self, request: ReadFile) -> Result<Outcome> {
-        let head = self.app.workspace.head();
+        let head = self.app.shapers_head();
         let read = self.ask(request.clone()).await?;
         if let Some(file) = head.tree.get(&read.path).filter(|_| head.revision == read.revision) {
             self.with_seen(|seen| seen.will_read(&read.path, file, request.from.unwrap_or(1), read.next));
@@ -35,7 +35,7 @@ impl Toolbox<'_> {
         let mut request: EditFiles = decode(arguments)?;
         let mut attempts = 0;
         let (before, verdict) = loop {
-            let before = self.app.workspace.head();
+            let before = self.app.shapers_head();
             self.with_seen(|seen| seen.require_current(&request.edits, &before.tree))?;
             request.revision = before.revision;
             attempts += 1;
@@ -45,7 +45,11 @@ impl Toolbox<'_> {
             }
         };
         let verdict = if restart { self.ask(ReloadCanvas {}).await? } else { verdict };
-        let after = block_in_place(|| self.app.workspace.tree_after(before.revision))?;
+        let after = if self.app.turn.lock().proposes {
+            self.app.shapers_head().tree
+        } else {
+            block_in_place(|| self.app.workspace.tree_after(before.revision))?
+        };
         self.with_seen(|seen| seen.wrote(&request.edits, &before.tree, &after));
 
         let summary = shorten(request.summary.trim(), MAX_NAME_CHARS);

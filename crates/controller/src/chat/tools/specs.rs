@@ -5,7 +5,10 @@ use flect_protocol::{EditFiles, ListFiles, ReadDiagnostics, ReadFile, RunCheck, 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::json;
 
-use super::canvas::{Inspect, Use};
+use super::{
+    bash::Script,
+    canvas::{Inspect, Use},
+};
 use crate::chat::domains::Domain;
 
 #[derive(JsonSchema)]
@@ -43,6 +46,7 @@ pub(super) fn offered(domain: Domain) -> Vec<ToolSpec> {
         spec::<Inspect>("inspect_canvas", "Shows the running app as a list of nodes, each with its id, role, name and source. Or shows one element, or a screenshot."),
         spec::<Use>("use_app", "Clicks, types, chooses or presses a key in the running app, and returns the page afterwards."),
         spec::<ReadDiagnostics>("read_diagnostics", "Returns the app's current status and errors, including those that the user has hit while using it."),
+        spec::<Script>("bash", "Runs Bash in a scratch /workspace that holds none of the app's files, with no network and no programs but the usual text tools and jq. Use it to work something out, or to filter what `flect` prints: `flect --help` lists its commands."),
     ]);
     tools
 }
@@ -50,12 +54,8 @@ pub(super) fn offered(domain: Domain) -> Vec<ToolSpec> {
 /// The command's own schema, in the plain subset that every provider takes. The loop supplies `revision`.
 fn spec<T: JsonSchema>(name: &str, description: &str) -> ToolSpec {
     let simplify = |schema: &mut Schema| {
-        for key in ["$schema", "title", "format", "minimum", "additionalProperties"] {
-            schema.remove(key);
-        }
-        if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
-            schema.insert("type".into(), kind);
-        }
+        flect_protocol::simplify_schema(schema);
+        schema.remove("additionalProperties");
     };
     let settings = SchemaSettings::default()
         .with(|settings| settings.inline_subschemas = true)

@@ -1,0 +1,137 @@
+//! The command line on the computer itself.
+
+use std::{
+    ffi::OsString,
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use clap::CommandFactory;
+use flect_protocol::{
+    Attempt, Caller, Command, ControlStatus, ErrorCode, Problem, Result, WorkspaceId, limits::MAX_ENVELOPE_BYTES,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    Printed, Style, Terminal,
+    client::Client,
+    descriptor::off,
+    discovery::{context, discover},
+    execute::execute,
+    grammar::{self, Action, Arguments, Hook, HostAction, Link, Setup},
+    mcp, setup,
+};
+
+/// A coding agent's start must not wait on a Flect that is stuck.
+const DISCOVERY_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What the executable was started for.
+pub enum Start {
+    Window {
+        folder: Option<PathBuf>,
+        style: Style,
+    },
+    Serve {
+        folder: Option<PathBuf>,
+        port: u16,
+        style: Style,
+    },
+    /// It was a command, and has run.
+    Done(Printed),
+}
+
+pub fn start(words: &[OsString]) -> Start {
+    match grammar::parse(words) {
+        Err(printed) => Start::Done(printed),
+        Ok(Arguments { style, action: Some(Action::Host(HostAction::App { dir })) }) => {
+            Start::Window { folder: dir, style }
+        }
+        Ok(Arguments { style, action: Some(Action::Host(HostAction::Serve { dir, port })) }) => {
+            Start::Serve { folder: dir, port: port.unwrap_or(0), style }
+        }
+        Ok(Arguments { style, action }) => {
+            let printed = tokio::runtime::Builder::new_current_thread().enable_all().build().or_fail("start").and_then(
+                |runtime| {
+                    let printed = runtime.block_on(run(action, style));
+                    // A read of stdin may still be waiting.
+                    runtime.shutdown_background();
+                    printed
+                },
+            );
+            Start::Done(printed.unwrap_or_else(|problem| style.fail(&problem)))
+        }
+    }
+}
+
+async fn run(action: Option<Action>, style: Style) -> Result<Printed> {
+    let computer = |patience| Computer { client: Client { name: "Command line".into() }, patience };
+    let value = match action {
+        None => discover(&computer(DISCOVERY_PATIENCE)).await,
+        Some(Action::Workspace(request)) => return Ok(execute(request, style, &computer(Duration::MAX)).await),
+        Some(Action::Host(action)) => match action {
+            HostAction::Status => computer(Duration::MAX).client.status().await?,
+            HostAction::Watch { after, timeout } => {
+                let patience = timeout.map(|seconds| Duration::from_secs(seconds.into()));
+                computer(Duration::MAX).client.next_event(after, patience).await?.ok_or_else(|| {
+                    Problem::new(ErrorCode::TimedOut, "Nothing happened in that time.", "Watch again, or inspect.")
+                })?
+            }
+            HostAction::Context { host } => context(host, &computer(DISCOVERY_PATIENCE)).await,
+            HostAction::Setup(Setup::Status) => json!(setup::status()?),
+            HostAction::Setup(Setup::Shell(change)) => json!(setup::set(None, matches!(change, Link::Install))?),
+            HostAction::Setup(Setup::Agent(Hook::Install(it))) => json!(setup::set(Some(it.host), true)?),
+            HostAction::Setup(Setup::Agent(Hook::Remove(it))) => json!(setup::set(Some(it.host), false)?),
+            HostAction::Mcp => return mcp::serve().await.map(|()| Printed { text: String::new(), exit_code: 0 }),
+            HostAction::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "flect", &mut script);
+                return Ok(Printed { text: String::from_utf8_lossy(&script).into(), exit_code: 0 });
+            }
+            HostAction::App { .. } | HostAction::Serve { .. } => unreachable!("`start` hands these to the executable"),
+        },
+    };
+    Ok(style.print(value, 0))
+}
+
+struct Computer {
+    client: Client,
+    patience: Duration,
+}
+
+impl Terminal for Computer {
+    fn caller(&self) -> Caller {
+        Caller::Outside(WorkspaceId::default())
+    }
+
+    async fn send(&self, command: Command) -> Result<Value> {
+        let is_about_control = matches!(command, Command::ReadControl(_) | Command::DisableControl(_));
+        let late = |_| Problem::new(ErrorCode::TimedOut, "Flect is running but does not answer.", "Try again.");
+        match tokio::time::timeout(self.patience, self.client.send(command, None, None)).await.map_err(late)? {
+            Err(problem) if is_about_control && problem == off() => {
+                Ok(json!(ControlStatus { enabled: false, clients: Vec::new() }))
+            }
+            receipt => receipt.map(|receipt| receipt.result),
+        }
+    }
+
+    async fn read(&self, path: Option<&Path>) -> Result<Vec<u8>> {
+        let read = || -> io::Result<Vec<u8>> {
+            let source: Box<dyn Read> = match path {
+                Some(path) => Box::new(fs::File::open(path)?),
+                None => Box::new(io::stdin()),
+            };
+            let mut bytes = Vec::new();
+            source.take(MAX_ENVELOPE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let source = path.map_or("stdin".into(), Path::to_string_lossy);
+        read().map_err(|error| Problem::not_found(format!("{source} cannot be read: {error}."), "Check the path."))
+    }
+
+    async fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        fs::write(path, bytes).map_err(|error| {
+            Problem::rejected(format!("{} cannot be written: {error}.", path.display()), "Choose another path.")
+        })
+    }
+}
