@@ -12,6 +12,7 @@
 //   {frames: [...]}             these events and no others
 //   (request) => step           possibly async
 // A reply may add `think` (signed reasoning), `finish` ("length" or "filtered") and `usage`.
+// In the Responses API, a call may name its tool's `namespace`.
 //
 // Run as a program, it is driven over stdin and stdout; see model/stdio.mjs.
 

@@ -7,6 +7,10 @@ const STOP_REASONS = { stop: "end_turn", calls: "tool_use", length: "max_tokens"
 const MAX_CACHE_MARKS = 4;
 
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
+const imagesOf = (blocks = []) =>
+  blocks
+    .filter(({ type }) => type === "image")
+    .map(({ source }) => ({ mediaType: source.media_type, base64: source.data }));
 
 export const anthropic = {
   frame: namedSse,
@@ -24,12 +28,14 @@ export const anthropic = {
       const blocks = blocksOf(content);
       const ofType = (wanted) => blocks.filter(({ type }) => type === wanted);
       const results = ofType("tool_result").map((block) =>
-        message("tool", textOf(block.content), { callId: block.tool_use_id }),
+        message("tool", textOf(block.content), {
+          callId: block.tool_use_id,
+          images: imagesOf(blocksOf(block.content)),
+        }),
       );
       if (results.length > 0 && results.length === blocks.length) return results;
       const toolCalls = ofType("tool_use").map(({ id, name, input }) => ({ id, name, args: input }));
-      const images = ofType("image").map(({ source }) => ({ mediaType: source.media_type, base64: source.data }));
-      return [...results, message(role, textOf(ofType("text")), { toolCalls, images })];
+      return [...results, message(role, textOf(ofType("text")), { toolCalls, images: imagesOf(blocks) })];
     }),
   }),
 

@@ -66,9 +66,10 @@ function describe(status, message) {
 }
 
 function toReply(step, request, number) {
-  const calls = (step.calls ?? (step.call ? [step] : [])).map(({ call, name, args = {} }, index) => ({
+  const calls = (step.calls ?? (step.call ? [step] : [])).map(({ call, name, namespace, args = {} }, index) => ({
     id: `call_${number}_${index}_${request.messages.length}`,
     name: call ?? name,
+    namespace,
     args,
     json: typeof args === "string" ? args : JSON.stringify(args),
   }));

@@ -5,12 +5,16 @@ import { AFTER_ARGUMENTS, AFTER_TEXT, argumentEvents, namedSse, pieces } from ".
 
 const INCOMPLETE_REASONS = { length: "max_output_tokens", filtered: "content_filter" };
 
+const imagesOf = (content) =>
+  [content].flat().flatMap((part) => (part.image_url ? [imageFromUrl(part.image_url)] : []));
+
 export const responses = {
   frame: namedSse,
   errorEvent: (body) => ({ type: "error", ...body }),
 
   read(body) {
     const messages = [];
+    const system = body.instructions ? [body.instructions] : [];
     for (const item of body.input) {
       if (item.type === "function_call") {
         if (messages.at(-1)?.role !== "assistant") messages.push(message("assistant", ""));
@@ -18,18 +22,21 @@ export const responses = {
         reply.toolCalls ??= [];
         reply.toolCalls.push({ id: item.call_id, name: item.name, args: JSON.parse(item.arguments) });
       } else if (item.type === "function_call_output") {
-        messages.push(message("tool", textOf(item.output), { callId: item.call_id }));
+        messages.push(message("tool", textOf(item.output), { callId: item.call_id, images: imagesOf(item.output) }));
+      } else if (item.role === "developer") {
+        system.push(textOf(item.content));
       } else if (item.role) {
-        const images = [item.content].flat().flatMap((part) => (part.image_url ? [imageFromUrl(part.image_url)] : []));
-        messages.push(message(item.role, textOf(item.content), { images }));
+        messages.push(message(item.role, textOf(item.content), { images: imagesOf(item.content) }));
       }
     }
-    const tools = (body.tools ?? []).map(({ name, description, parameters }) => ({
-      name,
-      description,
-      schema: parameters,
-    }));
-    return { model: body.model, system: body.instructions ?? "", tools, messages };
+    const tools = (body.tools ?? [])
+      .flatMap((tool) => (tool.type === "namespace" ? tool.tools : [tool]))
+      .map(({ name, description, parameters }) => ({
+        name,
+        description,
+        schema: parameters,
+      }));
+    return { model: body.model, system: system.join("\n"), tools, messages };
   },
 
   findFault({ raw }) {
@@ -50,8 +57,8 @@ export const responses = {
     yield* pieces(text).map(delta("output_text"));
     yield AFTER_TEXT;
     if (text) yield done({ type: "message", role: "assistant", content: [{ type: "output_text", text }] });
-    for (const { id, name, json } of calls) {
-      const item = { type: "function_call", call_id: id, name, arguments: "" };
+    for (const { id, name, namespace, json } of calls) {
+      const item = { type: "function_call", call_id: id, name, namespace, arguments: "" };
       yield added(item);
       yield* argumentEvents(json, delta("function_call_arguments"));
       yield done({ ...item, arguments: json });
