@@ -95,7 +95,6 @@ test(
 
     await agent.trust(hook);
     const first = await buildsAnApp(agent, opened, { host: "codex", client: "codex-mcp-client" });
-    const todo = "Codex empties a schema of more than 5,000 bytes";
-    await context.test("its model sees the commands' schema", { todo }, () => seesCommands(first));
+    seesCommands(first);
   },
 );

@@ -21,7 +21,7 @@ test("a request that needs both domains hands over, and no tool result crosses",
   );
   await flect.canvasShows(/IDEAS[\s\S]*PRIVATE-RECORD/);
   const [, , asApp, asShaper] = requests;
-  assert.deepEqual(toolsOf(asApp), ["change_app", "inspect_canvas", "use_app", "read_diagnostics"]);
+  assert.deepEqual(toolsOf(asApp), ["change_app", "inspect_canvas", "use_app", "read_diagnostics", "bash"]);
   assert.deepEqual(
     [holds(asApp, "PRIVATE-RECORD"), holds(asApp, "useState"), holds(asApp, "Add my record")],
     [true, false, true],

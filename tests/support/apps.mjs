@@ -103,3 +103,23 @@ export const call = (name, args = {}) => ({ call: name, args });
 export const check = (name) => call("run_check", { check: name });
 export const places = ({ diagnostics }) =>
   diagnostics.map(({ kind, severity, path, line }) => `${severity} ${kind} ${path}:${line}`);
+
+/** An interface document with every kind of node. */
+export const DOCUMENT = {
+  version: 2,
+  name: "Start page",
+  root: {
+    type: "stack",
+    id: "root",
+    direction: "column",
+    gap: "lg",
+    children: [
+      { type: "text", id: "title", text: "What shall we <b>make</b>?", style: "headline" },
+      { type: "text", id: "hint", text: "Describe it, or look back at what you had.", style: "muted" },
+      { type: "prompt", id: "idea", placeholder: "An idea" },
+      { type: "button", id: "past", label: "Look back", action: "history" },
+      { type: "divider", id: "rule" },
+      { type: "agent-panel", id: "agent", title: "Ask Flect" },
+    ],
+  },
+};

@@ -40,7 +40,7 @@ export class CommandLine {
 
   /** For a command that changes nothing: TOON and JSON must hold the same value. */
   async read(words, options) {
-    const args = Array.isArray(words) ? words : words.split(" ");
+    const args = Array.isArray(words) ? words : words.split(" ").filter(Boolean);
     return eventually(async () => {
       const value = await this.run(args, options);
       assert.deepEqual(value, await this.run([...args, "--json"], options));

@@ -144,6 +144,7 @@ impl Apps {
         let open = self.open();
         let id = open.workspace.id;
         let is_untouched = open.workspace.head().revision == RevisionId(0)
+            && open.workspace.candidate().is_none()
             && open.chat.state().empty
             && self.catalog.is_unnamed(id)?;
         let workspace = match &request.name {

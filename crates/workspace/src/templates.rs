@@ -16,13 +16,13 @@ pub fn scaffold() -> Result<Tree> {
 }
 
 pub(crate) fn starter(starter: Starter) -> Result<(&'static str, Tree)> {
-    let (folder, name, hue) = match starter {
-        Starter::Tasks => ("tasks", "Tasks", 225),
-        Starter::Notes => ("notes", "Notes", 75),
-        Starter::Expenses => ("expenses", "Expenses", 160),
+    let (layers, name, hue): (&[&str], _, _) = match starter {
+        Starter::Tasks => (&["shared", "calendar", "tasks"], "Tasks", 225),
+        Starter::Notes => (&["shared", "notes"], "Notes", 75),
+        Starter::Expenses => (&["shared", "calendar", "expenses"], "Expenses", 160),
     };
     let mut tree = scaffold()?;
-    for layer in ["shared", folder] {
+    for layer in layers {
         lay_over(&mut tree, layer, TEMPLATES.entries())?;
     }
     for (path, from, to) in [

@@ -216,7 +216,10 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Arguments, Printed> {
                 (command, path) = (inner, format!("{path} {word}"));
             }
         }
-        let message = if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        let message = if matches!(
+            error.kind(),
+            ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand
+        ) {
             let names: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
             format!("`{path}` needs one of: {}.", names.join(", "))
         } else {

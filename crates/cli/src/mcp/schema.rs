@@ -7,17 +7,20 @@ use serde_json::{Map, Value, json};
 
 use super::{CommandInput, InspectInput, WaitInput};
 
-const COMMAND: &str = "Runs one command on the open app. To build: file.list, file.read or file.search, then file.edit with \
-    the revision that they gave. An edit is {path,old,new,all?}, {path,content} or {path,remove:true}; all apply or none. \
-    To see: canvas.snapshot, canvas.element (a node id or a CSS selector), canvas.screenshot, diagnostics.read, check.run. \
-    To use: action.list, then action.invoke with an id or exact name; it clicks, or types `value`, then presses `key`. \
-    copy:true acts on a hidden copy of the app and its data. history.* take an entry id from history.list. \
+const COMMAND: &str = "Runs one command, an object with a `type` and its fields, on the open app. \
+    To build: file.list, file.read or file.search, then file.edit with the revision that they gave. \
+    An edit is {path,old,new,all?}, {path,content} or {path,remove:true}; all apply or none. \
+    To see: canvas.*, diagnostics.read, check.run. action.invoke takes a node's id or exact name, and clicks, \
+    or types `value`, then presses `key`. copy:true uses a hidden copy of the app and its data. \
     conversation.run asks Flect's own agent, whose edits are a proposal unless apply is true. \
     With expectedSequence, it runs only if nothing has changed. A repeated commandId returns the first result.";
 
 pub(super) fn tools() -> Vec<Tool> {
     let mut command = schema_of::<CommandInput>();
-    command["properties"]["command"] = json!({ "type": "object", "required": ["type"], "oneOf": commands() });
+    let commands = commands();
+    // Codex empties a schema of more than about 5 KB, so the description holds the commands too.
+    let description = format!("{COMMAND} Types: {}", commands.iter().map(signature).collect::<Vec<_>>().join("; "));
+    command["properties"]["command"] = json!({ "type": "object", "required": ["type"], "oneOf": commands });
     let look = |name, description, schema| {
         Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(true))
     };
@@ -27,7 +30,7 @@ pub(super) fn tools() -> Vec<Tool> {
             "The open app at a glance: revision, sequence, canvas, errors, proposal.",
             schema_of::<InspectInput>(),
         ),
-        Tool::new("flect_command", COMMAND, command),
+        Tool::new("flect_command", description, command),
         look(
             "flect_wait",
             "Waits for the event after a sequence, or the next one, and returns it with fresh state.",
@@ -56,6 +59,20 @@ fn commands() -> Vec<Value> {
         schema
     };
     branches.into_iter().map(branch).collect()
+}
+
+/// Such as `file.read{path,from?,to?}`.
+fn signature(branch: &Value) -> String {
+    let words = |list: &Value, separator| {
+        list.as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>().join(separator)
+    };
+    let field = |(name, schema): (&String, &Value)| {
+        let is_required = branch["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
+        let choices = schema.get("enum").map(|names| format!(":{}", words(names, "|"))).unwrap_or_default();
+        format!("{name}{}{choices}", if is_required { "" } else { "?" })
+    };
+    let fields: Vec<_> = branch["properties"].as_object().into_iter().flatten().skip(1).map(field).collect();
+    format!("{}{{{}}}", words(&branch["properties"]["type"]["enum"], ","), fields.join(","))
 }
 
 fn schema_of<T: JsonSchema>() -> Map<String, Value> {

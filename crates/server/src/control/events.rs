@@ -34,7 +34,8 @@ pub(super) fn stream(grant: &Arc<Grant>, visit: Visit, request: &Parts) -> Resul
 
     let events = stream::unfold(Some((feed, grant.revoked.clone(), visit)), |following| async {
         let (mut feed, ended, visit) = following?;
-        Some(match ended.run_until_cancelled(feed.next()).await.unwrap_or_else(|| Err(revoked())) {
+        let next = ended.run_until_cancelled(feed.next()).await.filter(|_| !ended.is_cancelled());
+        Some(match next.unwrap_or_else(|| Err(revoked())) {
             Ok(event) => {
                 let sent = Event::default().id(event.sequence.to_string()).data(json!(event).to_string());
                 (sent, Some((feed, ended, visit)))

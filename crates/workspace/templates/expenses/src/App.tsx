@@ -6,9 +6,10 @@ import { Header } from "./components/Header";
 import { Summary } from "./components/Summary";
 import { UndoBar } from "./components/UndoBar";
 import { toCsv } from "./lib/csv";
-import { daysLeftInMonth, type Month, monthOf, useToday } from "./lib/days";
+import { useToday } from "./lib/days";
 import { download } from "./lib/download";
 import { type Expense, type ExpenseFields, nameOf, totalOf } from "./lib/expenses";
+import { daysLeftInMonth, type Month, monthOf } from "./lib/months";
 import { useStored } from "./lib/storage";
 
 export default function App() {

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronLeft, ChevronRight, Download } from "lucide-react";
-import { addMonths, describeMonth, type Month } from "../lib/days";
 import { CURRENCIES } from "../lib/money";
+import { addMonths, describeMonth, type Month } from "../lib/months";
 
 type Props = {
   month: Month;

@@ -3,28 +3,25 @@ import { useSyncExternalStore } from "react";
 /** A day on the local calendar, as YYYY-MM-DD. Days compare and sort as text. */
 export type Day = string;
 
-/** YYYY-MM. */
-export type Month = string;
-
 export const FIRST_DAY: Day = "1900-01-01";
 export const LAST_DAY: Day = "2999-12-31";
 
 // Not toISOString, which gives the day in UTC.
-function toDay(date: Date): Day {
+export function toDay(date: Date): Day {
   const pad = (part: number, width = 2) => String(part).padStart(width, "0");
   return `${pad(date.getFullYear(), 4)}-${pad(date.getMonth() + 1)}-${pad(date.getDate())}`;
 }
 
 // With a time the text is read as local, and noon is clear of daylight-saving jumps.
-const toDate = (day: Day) => new Date(`${day}T12:00`);
+export const toDate = (day: Day) => new Date(`${day}T12:00`);
 
-function addDays(day: Day, count: number): Day {
+export function addDays(day: Day, count: number): Day {
   const date = toDate(day);
   date.setDate(date.getDate() + count);
   return toDay(date);
 }
 
-function formatDay(day: Day, options: Intl.DateTimeFormatOptions) {
+export function formatDay(day: Day, options: Intl.DateTimeFormatOptions) {
   return toDate(day).toLocaleDateString(undefined, options);
 }
 
@@ -34,22 +31,6 @@ export function describeDay(day: Day, today: Day) {
   if (day === addDays(today, -1)) return "Yesterday";
   const year = day.slice(0, 4) === today.slice(0, 4) ? undefined : "numeric";
   return formatDay(day, { weekday: "short", day: "numeric", month: "short", year });
-}
-
-export const monthOf = (day: Day): Month => day.slice(0, 7);
-
-export function addMonths(month: Month, count: number): Month {
-  const date = toDate(`${month}-01`);
-  date.setMonth(date.getMonth() + count);
-  return monthOf(toDay(date));
-}
-
-export const describeMonth = (month: Month) => formatDay(`${month}-01`, { month: "long", year: "numeric" });
-
-/** Counts today too. */
-export function daysLeftInMonth(today: Day) {
-  const date = toDate(today);
-  return new Date(date.getFullYear(), date.getMonth() + 1, 0).getDate() - date.getDate() + 1;
 }
 
 function watchClock(onTick: () => void) {
