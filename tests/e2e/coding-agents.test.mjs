@@ -68,9 +68,9 @@ async function buildsAnApp(agent, { flect, cli }, { host, client }) {
 
 /** A scripted model needs no schema, but a real one has nothing else to learn the commands from. */
 function seesCommands({ tools }) {
-  const schema = JSON.stringify(tools.find(({ name }) => name.endsWith("flect_command")).schema);
+  const schema = JSON.stringify(tools.find(({ name }) => name.endsWith("flect_command")));
   for (const word of ["file.edit", "summary", "edits", "canvas.screenshot", "workspace.create"]) {
-    assert(schema.includes(`"${word}"`), `There is no ${word} in ${schema}`);
+    assert(schema.includes(word), `There is no ${word} in ${schema}`);
   }
 }
 

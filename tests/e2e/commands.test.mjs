@@ -339,7 +339,10 @@ inBothHosts("an interface document is checked, proposed, drawn as text, and can 
     assert.match(await cli.refused(`interface ${verb} bad.json`, "invalid"), /^root\.children\[3\]\.action: /);
 
   assert.equal((await cli.run("interface propose good.json")).result.status, "live");
-  await flect.click("Reject");
+  const { workspaceId } = cli.descriptor;
+    assert.notEqual((await cli.run("workspace create")).id, workspaceId);
+    await cli.run(`workspace open ${workspaceId}`);
+    await flect.click("Reject");
   await flect.phaseIs("empty");
   await cli.run("interface propose -", { stdin: DOCUMENT });
   assert.deepEqual((await cli.read("interface inspect")).document, DOCUMENT);

@@ -32,7 +32,7 @@ impl Controller {
             self.prepare(caller, &command, &app).await?;
             let result = self.route(&origin, &command, &app).await;
             if !command.access().is_read {
-                self.conclude(caller, &app).await?;
+                self.conclude(caller, &command, &app).await?;
                 if result.is_ok() && caller != Caller::Shell {
                     self.hub.mark_change(sequence);
                 }
@@ -233,10 +233,10 @@ impl Controller {
     }
 
     /// Publishes all that a command changed before its result goes out, so that the result's sequence is current.
-    async fn conclude(&self, caller: Caller, app: &Arc<App>) -> Result<()> {
+    async fn conclude(&self, caller: Caller, command: &Command, app: &Arc<App>) -> Result<()> {
         self.apps.refresh(app);
         let open = self.apps.open();
-        if Arc::ptr_eq(&open, app) {
+        if Arc::ptr_eq(&open, app) && !matches!(command, Command::CreateWorkspace(_)) {
             return Ok(());
         }
         block_in_place(|| self.point_control())?;

@@ -62,7 +62,7 @@ export default function App() {
 
       <main className="mt-6 grid grid-cols-1 items-start gap-4 md:grid-cols-[minmax(0,2fr)_minmax(0,3fr)] md:gap-6">
         {/* In one column these wrappers dissolve, so that the form can come straight after the summary. */}
-        <div className="contents flex-col gap-6 md:flex">
+        <div className="contents flex-col gap-6 md:flex lg:row-span-2 lg:grid lg:grid-cols-1 lg:grid-rows-subgrid lg:*:last:self-start">
           <Summary
             spent={totalOf(shown)}
             budget={budget}
@@ -72,7 +72,7 @@ export default function App() {
           />
           <Breakdown expenses={shown} currency={currency} />
         </div>
-        <div className="contents flex-col gap-6 md:flex">
+        <div className="contents flex-col gap-6 md:flex lg:row-span-2 lg:grid lg:grid-cols-1 lg:grid-rows-subgrid lg:*:last:self-start">
           <section className="rounded-2xl border bg-card p-5 max-md:row-start-2">
             <ExpenseForm
               suggestedDay={month === thisMonth ? today : `${month}-01`}
