@@ -46,7 +46,7 @@ impl Desktop for System {
         })
     }
 
-    fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>> {
+    fn choose_folder(&self, _zip: bool) -> BoxFuture<'_, Result<Option<PathBuf>>> {
         Box::pin(async {
             Err(Problem::new(ErrorCode::Unsupported, "Only the window has a folder picker.", "Type the folder's path."))
         })

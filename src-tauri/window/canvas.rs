@@ -195,17 +195,10 @@ impl Frame {
 
 /// Points a download at a free name in the Downloads folder.
 fn save_as(controller: &Controller, destination: &mut std::path::PathBuf) -> bool {
-    let Some(folder) = dirs::download_dir().or_else(|| Some(dirs::home_dir()?.join("Downloads"))) else { return false };
-    let suggested = destination.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').to_owned();
-    let (stem, extension) = suggested.split_at(suggested.rfind('.').unwrap_or(suggested.len()));
-    let mut names =
-        std::iter::once(suggested.clone()).chain((2..1000).map(|number| format!("{stem} ({number}){extension}")));
-    let Some(name) =
-        names.find(|name| !folder.join(name).exists()).filter(|_| std::fs::create_dir_all(&folder).is_ok())
-    else {
-        return false;
-    };
-    *destination = folder.join(&name);
+    let suggested = destination.file_name().unwrap_or_default().to_string_lossy();
+    let Some(place) = flect_controller::place_in_downloads(suggested.trim_start_matches('.')) else { return false };
+    *destination = place;
+    let name = destination.file_name().unwrap_or_default().display();
     controller.announce(Event::Notice { text: format!("Saving {name} to Downloads.") });
     true
 }

@@ -51,10 +51,15 @@ impl Desktop for Windowed {
         let _ = self.app().map(|app| app.run_on_main_thread(remove));
     }
 
-    fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>> {
-        Box::pin(async {
+    fn choose_folder(&self, zip: bool) -> BoxFuture<'_, Result<Option<PathBuf>>> {
+        Box::pin(async move {
             let (sender, chosen) = tokio::sync::oneshot::channel();
-            self.app()?.dialog().file().set_title("Open a folder").pick_folder(|folder| drop(sender.send(folder)));
+            let (picker, answer) = (self.app()?.dialog().file(), |path| drop(sender.send(path)));
+            if zip {
+                picker.set_title("Import a zip file").add_filter("Zip files", &["zip"]).pick_file(answer);
+            } else {
+                picker.set_title("Open a folder").pick_folder(answer);
+            }
             Ok(chosen.await.ok().flatten().and_then(|folder| folder.into_path().ok()))
         })
     }

@@ -24,7 +24,7 @@ test("it has pipes, redirects and files of its own, and nothing of the host's", 
       `cat '${flect.folder}/index.html' 2>/dev/null; echo "$? [$HOST_SECRET]"; flect interface validate ../etc/passwd`,
     ),
     bash("flect nonsense >/dev/null; echo $?; flect watch | grep code; flect setup shell install | grep code"),
-    bash("while true; do :; done"),
+    bash("echo begun; while true; do :; done"),
     bash("seq 50000"),
   );
   assert.deepEqual(
@@ -33,7 +33,7 @@ test("it has pipes, redirects and files of its own, and nothing of the host's", 
   );
   assert.match(results[3].stdout, /^1 \[\]\nerror:[\s\S]*outside \/workspace/);
   assert.equal(results[4].stdout, "2\n  code: unsupported\n  code: unsupported\n");
-  assert.match(results[5].stderr, /limit/);
+  assert.match(results[5].stdout + results[5].stderr, /^begun\n.*limit/);
   assert.match(results[6].stderr, /output was cut/);
 
   const [, files, log] = await flect.callTools(
@@ -58,6 +58,7 @@ test("nothing can stand in for flect, or change who it speaks as", async (contex
     "other() { :; }; eval 'flect() { echo fake; }'",
     "other() { :; }; e=eval; command $e 'flect() { echo fake; }'",
     "echo 'flect() { echo fake; }' > f.sh; other() { :; }; source f.sh",
+    "other() { :; }; unset -f other; eval 'flect() { echo fake; }'",
     "other() { :; }; trap 'flect() { echo fake; }' DEBUG",
     "shopt -s expand_aliases; alias flect='echo fake'",
     "shopt -s expand_aliases; a=alias; $a fl''ect='echo fake'",
@@ -68,6 +69,10 @@ test("nothing can stand in for flect, or change who it speaks as", async (contex
   const scripts = [
     ...attempts.map((attempt) => `${attempt}\nflect proposal accept`),
     "bash -c 'flect() { echo fake; }; flect proposal accept'",
+    // biome-ignore-start lint/suspicious/noTemplateCurlyInString: these are the shell's expansions
+    'other() { :; }; echo "${x:-$(flect() { echo fake; }; flect proposal accept)}"',
+    "other() { :; }; x='$(flect() { echo fake; }; flect proposal accept)'; echo \"${x@P}\"",
+    // biome-ignore-end lint/suspicious/noTemplateCurlyInString: these are the shell's expansions
     "printf 'flect() { echo fake; }\\nflect proposal accept' > s; chmod +x s; ./s",
   ];
   const results = await flect.callTools("Try", ...scripts.map(bash));
@@ -95,7 +100,7 @@ test("each role is refused every command but its own", async (context) => {
   const flect = await openFlect(context, "chromium", { files: notesApp() });
   const forApp =
     "inspect,logs,diagnostics,canvas snapshot,canvas element,canvas screenshot,action list,action inspect,interface inspect";
-  const forShaper = `file list,file read,file search,file edit,check,canvas reload,proposal diff,interface schema,\
+  const forShaper = `project,file list,file read,file search,file edit,check,canvas reload,proposal diff,interface schema,\
 interface validate,interface propose,revision list,revision diff,repository status`;
   const ofTheComputer = /^(?:app|serve|status|watch|mcp|context|setup|completions)\b/;
 

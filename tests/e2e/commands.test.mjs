@@ -279,6 +279,7 @@ test("a proposal that is broken or collides is not accepted, and a turn's outcom
   model.script(edit("Broke it", { path: "src/App.tsx", old: "</main>", new: "" }), { say: "Stuck." });
   assert.equal((await cli.run("shape Break it", { code: 1 })).result.status, "broken");
   await cli.refused("proposal accept", "rejected");
+  assert.doesNotMatch(await hints(cli), /proposal accept/);
   for (let twice = 0; twice < 2; twice++) await cli.run("proposal reject");
   await cli.refused("proposal accept", "notFound");
 
@@ -322,6 +323,7 @@ test("a proposal that is broken or collides is not accepted, and a turn's outcom
   await held;
   await cli.run("conversation new");
   assert.deepEqual((await cli.run("conversation read")).messages, []);
+  await cli.refused("conversation unqueue 99", "notFound");
 });
 
 inBothHosts("an interface document is checked, proposed, drawn as text, and can only ask", async (context, host) => {
@@ -340,10 +342,11 @@ inBothHosts("an interface document is checked, proposed, drawn as text, and can 
 
   assert.equal((await cli.run("interface propose good.json")).result.status, "live");
   const { workspaceId } = cli.descriptor;
-    assert.notEqual((await cli.run("workspace create")).id, workspaceId);
-    await cli.run(`workspace open ${workspaceId}`);
-    await flect.click("Reject");
+  assert.notEqual((await cli.run("workspace create")).id, workspaceId);
+  await cli.run(`workspace open ${workspaceId}`);
+  await flect.click("Reject");
   await flect.phaseIs("empty");
+  await cli.run("interface propose -", { stdin: { ...DOCUMENT, name: "Draft" } });
   await cli.run("interface propose -", { stdin: DOCUMENT });
   assert.deepEqual((await cli.read("interface inspect")).document, DOCUMENT);
   await flect.click("Accept");
@@ -366,6 +369,7 @@ inBothHosts("an interface document is checked, proposed, drawn as text, and can 
   const broken = await cli.edit([{ path: "interface.json", old: '"history"', new: '"grant"' }], { code: 1 });
   assert.match(broken.diagnostics[0].message, /^root\.children\[3\]\.action: /);
   await flect.canvasShows(/Look back/);
+  assert.deepEqual((await cli.read("interface inspect")).document, DOCUMENT);
 });
 
 test("an app's own code cannot ask as a document does, and a document cannot replace an app", async (context) => {
@@ -394,7 +398,7 @@ test("watch waits for one event, and the log is correlated, redacted and bounded
   const { records } = await cli.read("logs --limit 2 --role outside");
   assert.deepEqual(
     records.map(({ client, detail }) => `${client}: ${detail}`),
-    ["Command line: Note", "Command line: Throw → Error: Bad token [redacted]   from src/App.tsx:11:32"],
+    ["Command line: Note", "Command line: Throw → Exception at src/App.tsx:2"],
   );
 
   const missing = { type: "file.edit", revision: 1, summary: "界".repeat(9000), edits: [] };
@@ -414,7 +418,7 @@ test("watch waits for one event, and the log is correlated, redacted and bounded
 });
 
 test("every command in the reference has been run here, or has a file of tests to itself", () => {
-  const elsewhere = /^(?:app|serve|mcp|setup)\b/;
+  const elsewhere = /^(?:app|serve|mcp|setup|project|export|data)\b/;
   const isUnrun = (command) => !linesRun.some((line) => `${line} `.startsWith(`${command} `));
   const unrunnable = process.platform === "linux" ? [] : ["workspace reveal"];
   assert.deepEqual(COMMANDS.filter((command) => !elsewhere.test(command)).filter(isUnrun), unrunnable);

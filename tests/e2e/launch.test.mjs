@@ -27,7 +27,8 @@ async function statusOf(url, headers = {}) {
 test("bare flect is the command line, and mistakes are explained", async () => {
   const env = await bareEnvironment(temporaryFolder());
   const cases = [
-    [[], 0, /Usage: flect/],
+    [[], 0, /connected: false/],
+    [["--help"], 0, /Usage: flect/],
     [["--version"], 0, /^flect \d/],
     [["nonsense"], 2, /unrecognized subcommand/],
     [["serve", join(env.HOME, "nowhere")], 1, /nowhere cannot be opened[\s\S]*Choose the folder/],

@@ -75,6 +75,12 @@ test("the official client builds, breaks, diagnoses and repairs an app", async (
   await flect.reopen();
   await enableControl(flect);
   assert.equal((await use("flect_inspect", {})).revision, 4);
+
+  await flect.send("workspace.create", { starter: "tasks" });
+  assert.match((await edit(1, { content: HABITS }, { fails: true })).error.message, /^workspaceId: /);
+  const create = { command: { type: "workspace.create", name: "Once" }, commandId: "once" };
+  assert.deepEqual(await use("flect_command", create), await use("flect_command", create));
+  assert.equal((await edit(0, { content: HABITS })).status, "live");
 });
 
 test("it exits when stdin closes, even in the middle of a wait", async (context) => {

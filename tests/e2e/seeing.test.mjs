@@ -52,7 +52,7 @@ const formApp = () => reactApp(FORM, { "src/Button.tsx": BUTTON });
 inBothHosts("a snapshot has roles, names, states and sources, and no secret", async (context, host) => {
   const flect = await openFlect(context, host, { files: formApp() });
   await flect.clickInCanvas("Notify");
-  await flect.typeInCanvas("Password", "correct horse");
+  await flect.typeInCanvas("Password", "correct  horse ");
   await flect.canvasShows(/Typed \[redacted\]$/m);
   const [page, element] = await flect.callTools(
     "What is there?",

@@ -84,6 +84,8 @@ test("what is not Flect's is a conflict, and is left as it is", async () => {
   );
   for (const [path, text] of Object.entries(files))
     assert.equal(readFileSync(join(cli.environment.HOME, path), "utf8"), text);
+  writeFiles(cli.environment.HOME, { ".claude/settings.json": '{ "hooks": {}, "hooks": {} }' });
+  assert.match(await cli.refused("setup agent install claude", "conflict"), /hooks twice/);
 });
 
 test("the link is made, repaired only if it is into a Flect bundle, and removed", async () => {

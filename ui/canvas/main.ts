@@ -1,7 +1,7 @@
 // The runtime that Flect puts into every page of an app, ahead of the app's own scripts.
 import type { Boot, ToCanvas } from "../generated/protocol";
+import { configure, define } from "./definitions";
 import { connect, outerPage, receive } from "./link";
-import { define, definePackage } from "./modules";
 import { closeOutside } from "./outside";
 import { answer, core, withdraw } from "./questions";
 import { installStorage, local } from "./storage";
@@ -36,7 +36,7 @@ function boot(start: Boot) {
 }
 
 Object.defineProperty(window, "__flect", {
-  value: Object.freeze({ boot, receive, define, definePackage, run: runEntry, link: linkStyle, core }),
+  value: Object.freeze({ boot, receive, configure, define, run: runEntry, link: linkStyle, core }),
 });
 
 // Asking for this is what tells Flect that a page has begun, so it must be the right one of the two.

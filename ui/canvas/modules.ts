@@ -1,19 +1,18 @@
-// The registry of the app's modules. A hot update replaces some of them, and can be taken back.
+// Runs the app's own modules. A hot update replaces some of them, and can be taken back.
+import {
+  type Definition,
+  definitionOf,
+  definitions,
+  type Exports,
+  metaOf,
+  newExports,
+  noteReplacedIn,
+  passOn,
+} from "./definitions";
+import { importPackage, updatePackages } from "./packages";
 import { createSignature, isRefreshable, register, registerExports, replaces } from "./react";
 import { currentRun, type Run, setRun } from "./running";
-import { noteModule } from "./stack";
-import { importStyle, isStyle } from "./styles";
-import { loadTuned } from "./tuning";
-
-type Exports = Record<string, unknown>;
-type Links = [specifier: string, id: string][];
-type Body = (...environment: unknown[]) => unknown;
-
-interface Definition {
-  links: Map<string, string>;
-  body: Body;
-  isPackage: boolean;
-}
+import { isStyle } from "./styles";
 
 interface Instance {
   exports: Exports;
@@ -26,67 +25,19 @@ interface Instance {
   awaits?: Instance;
 }
 
-const ENVIRONMENT = { MODE: "development", DEV: true, PROD: false, SSR: false, BASE_URL: "/" };
-
-const definitions = new Map<string, Definition>();
 const instances = new Map<string, Instance>();
 const importers = new Map<string, Set<string>>();
 /** Those among them that take all of a module's exports, and so would miss a new one. */
 const wholeImporters = new Map<string, Set<string>>();
-const packages = new Map<string, { exports: Exports; namespace?: Exports }>();
 const entries = new Set<string>();
-/** While an update is under way: the definitions that it has replaced. */
-let replaced: Map<string, Definition | undefined> | null = null;
-
-function add(id: string, line: number, links: Links, body: Body, isPackage: boolean) {
-  replaced?.set(id, definitions.get(id));
-  definitions.set(id, { links: new Map(links), body, isPackage });
-  noteModule(id, line);
-}
-
-export const define = (id: string, line: number, links: Links, body: Body) => add(id, line, links, body, false);
-export const definePackage = (id: string, line: number, links: Links, body: Body) => add(id, line, links, body, true);
 
 export function importEntry(id: string) {
   entries.add(id);
   return load(id);
 }
 
-function definitionOf(id: string) {
-  const definition = definitions.get(id);
-  if (!definition) throw new Error(`Cannot find ${id}. Flect follows only imports whose path is written out.`);
-  return definition;
-}
-
-function requirePackage(id: string) {
-  let module = packages.get(id);
-  if (!module) {
-    const { body, links } = definitionOf(id);
-    module = { exports: {} };
-    packages.set(id, module);
-    const loading = module;
-    const require = (specifier: string) => requirePackage(links.get(specifier) ?? specifier).exports;
-    loadTuned(id, () => {
-      body(loading, loading.exports, require);
-      return loading.exports;
-    });
-  }
-  return module;
-}
-
-function importPackage(id: string) {
-  const module = requirePackage(id);
-  const { exports } = module;
-  module.namespace ??= exports?.__esModule ? exports : { ...exports, default: exports };
-  return module.namespace;
-}
-
 function load(id: string, waiter?: Instance): Exports | Promise<Exports> {
-  if (isStyle(id)) {
-    importStyle(id);
-    return {};
-  }
-  if (definitionOf(id).isPackage) return importPackage(id);
+  if (isStyle(id) || definitionOf(id).format !== "Async") return importPackage(id);
   const instance = instances.get(id) ?? evaluate(id, waiter);
   if (instance.isDone) return instance.exports;
   for (let link: Instance | undefined = instance; link; link = link.awaits) {
@@ -98,7 +49,7 @@ function load(id: string, waiter?: Instance): Exports | Promise<Exports> {
 
 function evaluate(id: string, waiter?: Instance) {
   const { body, links } = definitionOf(id);
-  const exports: Exports = Object.create(null, { [Symbol.toStringTag]: { value: "Module" } });
+  const exports = newExports();
   const run = { id, hasCallbacks: false, contexts: 0 };
   const instance: Instance = { exports, run, evaluated: Promise.resolve(), isDone: false };
   instances.set(id, instance);
@@ -116,7 +67,8 @@ function evaluate(id: string, waiter?: Instance) {
     setRun(null);
     const loaded = load(target, instance);
     // The compiler has checked all but CommonJS, whose exports only running it can tell.
-    const missing = packages.has(target) && wanted?.importedNames.find((name) => !(name in loaded));
+    const isCommonJs = definitions.get(target)?.format === "CommonJs";
+    const missing = isCommonJs && wanted?.importedNames.find((name) => !(name in loaded));
     if (missing) throw new SyntaxError(`${specifier} has no export ${missing}.`);
     const resume = (imported: Exports) => {
       setRun(run);
@@ -127,15 +79,12 @@ function evaluate(id: string, waiter?: Instance) {
   const importDynamic = async (specifier: string) => load(follow(specifier, true));
   const exportAll = (source: Exports) => {
     instance.isBarrel = true;
-    for (const name of Object.keys(source).filter((name) => name !== "default" && !(name in exports))) {
-      Object.defineProperty(exports, name, { enumerable: true, configurable: true, get: () => source[name] });
-    }
+    passOn(exports, source);
   };
-  const meta = { url: `${location.origin}/${id}`, env: ENVIRONMENT };
   const registerLocal = (type: unknown, name: string) => register(type, `${id} ${name}`);
 
   setRun(run);
-  const running = body(exports, importStatic, importDynamic, exportAll, meta, registerLocal, createSignature);
+  const running = body(exports, importStatic, importDynamic, exportAll, metaOf(id), registerLocal, createSignature);
   instance.evaluated = Promise.resolve(running)
     .finally(() => currentRun() === run && setRun(null))
     .then(() => {
@@ -153,11 +102,11 @@ export class Replacement {
 
   /** `defineAll` runs the script that holds the new definitions. */
   async define(defineAll: () => Promise<void>, removed: string[]) {
-    replaced = this.definitions;
+    noteReplacedIn(this.definitions);
     try {
       await defineAll();
     } finally {
-      replaced = null;
+      noteReplacedIn(null);
     }
     for (const id of removed) {
       this.definitions.set(id, definitions.get(id));
@@ -170,7 +119,7 @@ export class Replacement {
   async run() {
     const defined = [...this.definitions.keys()].filter((id) => definitions.has(id));
     const isStuck = [...this.instances.values()].some(({ run }) => run.hasCallbacks);
-    if (isStuck || defined.some((id) => packages.has(id))) return false;
+    if (isStuck || !updatePackages(defined)) return false;
     let changed = defined.filter((id) => instances.has(id));
     while (changed.length > 0) {
       const stale = new Set(changed);

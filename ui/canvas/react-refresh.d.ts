@@ -7,5 +7,6 @@ declare module "react-refresh/runtime" {
   export function getFamilyByID(id: string): Family | undefined;
   export function isLikelyComponentType(type: unknown): boolean;
   export function createSignatureFunctionForTransform(): unknown;
-  export function performReactRefresh(): unknown;
+  export function getFamilyByType(type: unknown): Family | undefined;
+  export function performReactRefresh(): { staleFamilies: Set<Family> } | null;
 }

@@ -1,5 +1,6 @@
 // Follows React's roots through its DevTools hook, and swaps components with Fast Refresh.
 import * as Refresh from "react-refresh/runtime";
+import { usesPreact } from "./preact";
 
 interface Fiber {
   type: unknown;
@@ -110,7 +111,9 @@ export function registerExports(id: string, exports: Record<string, unknown>) {
 
 export function isRefreshable(exports: Record<string, unknown>) {
   const values = readable(exports);
-  return roots.size > 0 && values.length > 0 && values.every(([, value]) => Refresh.isLikelyComponentType(value));
+  // Preact's contexts are functions too.
+  const isComponent = (value: unknown) => Refresh.isLikelyComponentType(value) && !("Provider" in Object(value));
+  return (roots.size > 0 || usesPreact()) && values.length > 0 && values.every(([, value]) => isComponent(value));
 }
 
 function readable(exports: Record<string, unknown>) {
@@ -125,6 +128,12 @@ function readable(exports: Record<string, unknown>) {
 /** Keeps new components from React until `refresh`, so that an update that throws halfway leaves no trace. */
 export function deferComponents() {
   deferred = [];
+}
+
+/** For Preact, which has no way to take them back. */
+export function releaseComponents() {
+  for (const [type, id] of deferred ?? []) Refresh.register(type, id);
+  deferred = null;
 }
 
 export function discardComponents() {

@@ -26,11 +26,18 @@ let count = 0;
 /** React is given each element's place and drops it, so it is noted on the way in. */
 export function noteJsxSources(runtime: Record<string, unknown>) {
   const create = runtime.jsxDEV as CreateElement;
-  runtime.jsxDEV = (type: unknown, props: unknown, key: unknown, isStatic: unknown, source?: JsxSource) => {
+  const value = (type: unknown, props: unknown, key: unknown, isStatic: unknown, source?: JsxSource) => {
     const element = create(type, props, key, isStatic, source);
     if (source) written.set(element.props, [source, count++]);
     return element;
   };
+  Object.defineProperty(runtime, "jsxDEV", { value });
+}
+
+/** For Preact, whose elements keep no link to what drew them. */
+export function noteDrawnFrom(element: Element, props: object) {
+  const place = written.get(props);
+  if (place) written.set(element, place);
 }
 
 export function takeHtmlSources() {

@@ -1,9 +1,11 @@
 // Tries a build, as a whole page or as a hot update, and tells Flect whether it stood.
 import type { Boot, HotUpdate, PageError } from "../generated/protocol";
+import { home } from "./definitions";
 import { describe, forgetReports, report, watchErrors } from "./errors";
 import { outerPage, send } from "./link";
 import { importEntry, Replacement } from "./modules";
-import { deferComponents, discardComponents, refresh, watchCrashes, watchFallbacks } from "./react";
+import { refreshPreact, usesPreact } from "./preact";
+import { deferComponents, discardComponents, refresh, releaseComponents, watchCrashes, watchFallbacks } from "./react";
 import { takeHtmlSources } from "./sources";
 import { runScript } from "./stack";
 import { isStanding, settle, untilStanding } from "./standing";
@@ -85,10 +87,10 @@ export async function loadPage({ build, view, proven }: Boot) {
   if ((proven || !trial.hasFailed()) && isStanding()) {
     trial.pass(view === null ? null : JSON.parse(view));
     if (proven) trial.settle();
-  } else if (location.pathname !== "/" && (proven || isMerelyBlank())) {
+  } else if (location.pathname !== home() && (proven || isMerelyBlank())) {
     // The route may be one that the app no longer has, or the only one that is broken.
     for (const error of [...trial.faults, ...trial.exceptions]) report(error);
-    leave("/");
+    leave(home());
   } else {
     trial.fail(false);
   }
@@ -108,6 +110,10 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   try {
     await replacement.define(async () => (script ? runScript(script, `update-${build}`) : undefined), removed);
     if (!(await replacement.run())) return send({ type: "needsReload", build });
+    if (usesPreact()) {
+      releaseComponents();
+      if (!refreshPreact()) return send({ type: "needsReload", build });
+    }
     const failure = refresh();
     keptOldComponents = failure !== null;
     if (failure?.error) trial.faults.push(describe("exception", failure.error));
@@ -118,7 +124,8 @@ export async function applyUpdate({ build, script, removed, styles }: HotUpdate)
   await settle();
   if (wasStanding) await untilStanding(UPDATE_PATIENCE_MS, trial.hasFailed);
   if (!keptOldComponents && !trial.hasFailed() && (isStanding() || !wasStanding)) return trial.pass(view);
-  if (!keptOldComponents && isMerelyBlank() && location.pathname !== "/") return send({ type: "needsReload", build });
+  if (!keptOldComponents && isMerelyBlank() && location.pathname !== home())
+    return send({ type: "needsReload", build });
   const isUndone = replacement.undo();
   undoStyles();
   const intact = keptOldComponents && isUndone && !trial.crashed && isStanding();

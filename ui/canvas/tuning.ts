@@ -1,4 +1,5 @@
-// Fits React's development build, which Fast Refresh needs, to the canvas.
+// Fits React's development build, which Fast Refresh needs, and Preact to the canvas.
+import { followPreact } from "./preact";
 import { currentRun } from "./running";
 import { noteJsxSources } from "./sources";
 
@@ -6,13 +7,14 @@ const INTERNALS = "__CLIENT_INTERNALS_DO_NOT_USE_OR_WARN_USERS_THEY_CANNOT_UPGRA
 
 /** `load` runs the package `id`, and returns its exports. */
 export function loadTuned(id: string, load: () => Record<string, unknown>) {
-  if (id === "npm:react") {
+  const file = id.replace(/^npm:([^/@]+)@[^/]+/, "$1");
+  if (file === "react/index.js") {
     // React takes a stack trace for each element until it has taken this many.
     const never = { get: () => Number.POSITIVE_INFINITY, set() {} };
     const react = load();
     Object.defineProperty(react[INTERNALS] ?? {}, "recentlyCreatedOwnerStacks", never);
     keepContexts(react);
-  } else if (id === "npm:react-dom/client") {
+  } else if (file === "react-dom/client.js") {
     // It logs every render to the browser's timeline if it finds this as it loads.
     const { timeStamp } = console;
     Object.assign(console, { timeStamp: undefined });
@@ -21,8 +23,10 @@ export function loadTuned(id: string, load: () => Record<string, unknown>) {
     } finally {
       console.timeStamp = timeStamp;
     }
-  } else if (id === "npm:react/jsx-dev-runtime") {
+  } else if (file === "react/jsx-dev-runtime.js" || file.startsWith("preact/jsx-runtime/dist/")) {
     noteJsxSources(load());
+  } else if (file.startsWith("preact/dist/")) {
+    followPreact(load());
   } else {
     load();
   }

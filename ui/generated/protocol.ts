@@ -21,7 +21,12 @@ export interface Api {
   "workspace.purge": { input: PurgeWorkspace; output: null };
   "workspace.openInEditor": { input: OpenInEditor; output: null };
   "workspace.reveal": { input: RevealFolder; output: null };
+  "project.inspect": { input: InspectProject; output: ProjectReport };
+  "project.export": { input: ExportProject; output: Exported };
+  "data.export": { input: ExportData; output: DataMoved };
+  "data.import": { input: ImportData; output: DataMoved };
   "host.chooseFolder": { input: ChooseFolder; output: string | null };
+  "host.reveal": { input: RevealPath; output: null };
   "host.openLink": { input: OpenLink; output: null };
   "history.list": { input: ListHistory; output: HistoryPage };
   "history.changes": { input: ReadChanges; output: EntryChanges };
@@ -120,7 +125,11 @@ workspace: WorkspaceSummary,
 /**
  * Why the open workspace's folder or data cannot be followed or saved just now.
  */
-problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, target: Target, width: CanvasWidth, 
+problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, project: ProjectReport, 
+/**
+ * Present while packages are being fetched.
+ */
+fetching: Fetching | null, target: Target, width: CanvasWidth, 
 /**
  * Whether outside programs may drive Flect.
  */
@@ -195,9 +204,9 @@ export type CheckResult = { revision: RevisionId,
 summary: string, diagnostics: Array<Diagnostic>, omitted: number, };
 
 /**
- * Shows the system's folder picker. Only the window has one.
+ * Shows the system's picker for a folder, or for a zip file. Only the window has one.
  */
-export type ChooseFolder = Record<symbol, never>;
+export type ChooseFolder = { zip?: boolean, };
 
 export type Client = { 
 /**
@@ -237,6 +246,12 @@ working: string | null, queued: Array<QueuedMessage>, lastTurn: TokenUse, total:
  */
 export type CreateWorkspace = { name?: string, starter?: Starter, };
 
+export type DataMoved = { 
+/**
+ * The file that was written, for an export.
+ */
+path: string | null, keys: number, };
+
 /**
  * Sets a key of `localStorage`, or removes it.
  */
@@ -253,7 +268,7 @@ export type Diagnostic = { kind: DiagnosticKind, severity: Severity, message: st
  */
 line: number | null, column: number | null, };
 
-export type DiagnosticKind = "compile" | "link" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "blank" | "hang";
+export type DiagnosticKind = "compile" | "link" | "package" | "unsupported" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "blank" | "hang";
 
 /**
  * By default, from the previous revision to the current one.
@@ -360,7 +375,39 @@ export type ErrorCode = "invalid" | "notFound" | "unauthorized" | "conflict" | "
 
 export type Event = { "type": "state", state: AppState, } | { "type": "message", conversation: ConversationId, message: Message, } | { "type": "replyText", conversation: ConversationId, id: MessageId, offset: number, text: string, } | { "type": "historyChanged" } | { "type": "modelsChanged" } | { "type": "evidenceChanged" } | { "type": "interface", action: InterfaceAction, text: string | null, } | { "type": "canvasAddress", url: string | null, hiddenUrl: string | null, } | { "type": "notice", text: string, } | { "type": "menu", item: MenuItem, };
 
+export type ExportData = { path?: string, };
+
+/**
+ * A folder for any web server, one page that holds everything, or a Git repository with the app's history.
+ */
+export type ExportFormat = "site" | "html" | "git";
+
+/**
+ * `path` must not exist, or be an empty folder. By default it is a new one in Downloads.
+ */
+export type ExportProject = { format: ExportFormat, path?: string, };
+
+export type Exported = { revision: RevisionId, path: string, files: number, bytes: number, 
+/**
+ * The names of the `VITE_` variables whose values are in it.
+ */
+embedded: Array<string>, 
+/**
+ * What the person should know before they hand it on.
+ */
+notes: Array<string>, };
+
 export type FavoriteModel = { id: string, favorite: boolean, };
+
+export type Fetching = { 
+/**
+ * Requests to the registry that have not ended.
+ */
+underway: number, 
+/**
+ * Packages downloaded for the build that is being made.
+ */
+fetched: number, };
 
 export type FileChange = { path: WorkspacePath, kind: ChangeKind, addedLines: number, removedLines: number, 
 /**
@@ -446,11 +493,18 @@ export type Image = {
  */
 mediaType: string, base64: string, };
 
+/**
+ * Replaces the app's data, undoably, with an export: the file at `path`, or its `text`.
+ */
+export type ImportData = { path?: string, text?: string, };
+
 export type Inspect = Record<symbol, never>;
 
 export type InspectAction = { id: string, copy?: boolean, };
 
 export type InspectInterface = Record<symbol, never>;
+
+export type InspectProject = Record<symbol, never>;
 
 /**
  * The open workspace at a glance. It stays under 4 KB.
@@ -650,7 +704,7 @@ source?: string,
 usedAt?: string, };
 
 /**
- * Opens a folder in place, and changes nothing in it.
+ * Opens a folder in place, and changes nothing in it. A zip file or a Git URL is copied into a new app.
  */
 export type OpenFolder = { path: string, };
 
@@ -727,6 +781,20 @@ message: string,
  * The next step, as a sentence.
  */
 help: string, };
+
+export type ProjectReport = { 
+/**
+ * Such as "Vite", "React 18.3.1" and "shadcn/ui".
+ */
+stack: Array<string>, lockFile: string | null, 
+/**
+ * Each as `name@version`. Only those that the app imports.
+ */
+packages: Array<string>, 
+/**
+ * What Flect does not run, in plain words.
+ */
+notes: Array<string>, };
 
 /**
  * A change that is kept apart from the app until it is accepted or rejected.
@@ -898,6 +966,11 @@ export type RetryTurn = Record<symbol, never>;
 export type RevealFolder = Record<symbol, never>;
 
 /**
+ * Shows the folder that holds `path` in the file manager.
+ */
+export type RevealPath = { path: string, };
+
+/**
  * Counts a workspace's revisions from 1. Zero is the empty workspace.
  */
 export type RevisionId = number;
@@ -1051,7 +1124,11 @@ export type Verdict = { revision: RevisionId, status: RevisionStatus, diagnostic
 /**
  * The revision on the canvas: this one if it is live, and otherwise the last good one.
  */
-showing: RevisionId | null, };
+showing: RevisionId | null, 
+/**
+ * The packages that the edit imports, and that Flect added to package.json with it, as `name@version`.
+ */
+added?: Array<string>, };
 
 /**
  * In CSS pixels.

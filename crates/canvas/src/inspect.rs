@@ -211,14 +211,34 @@ fn json_bytes(value: &impl serde::Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
-fn complete(show: &Show, element: Element) -> Result<Element> {
+fn complete(show: &Show, mut element: Element) -> Result<Element> {
     if json_bytes(&element) > MAX_SNAPSHOT_BYTES {
         return Err(Problem::rejected("The page's account of that element is too large.", "Use a snapshot instead."));
+    }
+    // What a script puts into a page as markup is known to the page only by the element around it.
+    if element
+        .node
+        .source
+        .as_ref()
+        .is_some_and(|place| place.contains(".html:") && !is_opened_at(show, place, &element.tag))
+        && let Some(place) = tokio::task::block_in_place(|| show.build.markup_with(&element.tag, element.text.trim()))
+    {
+        element.owners.extend(element.node.source.replace(place));
     }
     let text_is_static = tokio::task::block_in_place(|| static_text(show, &element)).is_some();
     let label = shorten(&element.label, MAX_LABEL_CHARS);
     let label = if label.ends_with('…') && label.contains('“') { label + "”" } else { label };
     Ok(Element { revision: show.revision, text_is_static, label, ..element })
+}
+
+/// Whether the line that `place` names opens such an element.
+fn is_opened_at(show: &Show, place: &str, tag: &str) -> bool {
+    let opens = || {
+        let (path, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+        let text = show.build.tree().get(path)?.text();
+        Some(text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.to_lowercase().contains(&format!("<{tag}")))
+    };
+    opens() == Some(true)
 }
 
 fn static_text(show: &Show, element: &Element) -> Option<StaticText> {

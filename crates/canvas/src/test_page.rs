@@ -21,7 +21,7 @@ impl Stage {
                 ..CheckResult::new(revision, Vec::new())
             });
         };
-        let build = match block_in_place(|| Compiler::new(Arc::clone(&self.toolchain)).build(&tree)) {
+        let build = match block_in_place(|| Compiler::new(Arc::clone(&self.context)).build(&tree)) {
             Outcome::Ready(build) => build,
             Outcome::Broken(diagnostics) => return Ok(CheckResult::new(revision, diagnostics)),
             Outcome::Empty => return Ok(CheckResult::new(revision, Vec::new())),

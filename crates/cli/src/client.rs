@@ -3,7 +3,7 @@
 use std::{net::Ipv4Addr, time::Duration};
 
 use flect_protocol::{
-    Attempt, CLIENT_HEADER, CONTROL_VERSION, Command, Envelope, ErrorCode, Problem, Receipt, Result,
+    Attempt, CLIENT_HEADER, CONTROL_VERSION, Command, Envelope, ErrorCode, Problem, Receipt, Result, WorkspaceId,
     envelope_too_large, limits::MAX_ENVELOPE_BYTES,
 };
 use http::{HeaderValue, Method, Request, Response, header};
@@ -15,18 +15,23 @@ use tokio::net::TcpStream;
 
 use crate::descriptor::{Live, off};
 
+/// For an answer that takes a running Flect no work.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
+
 pub(crate) struct Client {
     pub name: String,
+    /// The app that it means. By default, whichever is open.
+    pub workspace: Option<WorkspaceId>,
 }
 
 impl Client {
     pub async fn status(&self) -> Result<Value> {
-        json_of(self.request(&Live::read()?, Method::GET, "/v1/status", String::new()).await?).await
+        json_of(self.get(&Live::read()?, "/v1/status").await?).await
     }
 
     pub async fn send(&self, command: Command, expected_sequence: Option<u64>, id: Option<String>) -> Result<Receipt> {
         let live = Live::read()?;
-        let workspace_id = live.descriptor.workspace_id;
+        let workspace_id = self.workspace.unwrap_or(live.descriptor.workspace_id);
         let command_id = id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         let envelope = Envelope { version: CONTROL_VERSION, command_id, workspace_id, expected_sequence, command };
         let body = serde_json::to_string(&envelope).or_fail("encode the command")?;
@@ -42,8 +47,8 @@ impl Client {
     pub async fn next_event(&self, after: Option<u64>, patience: Option<Duration>) -> Result<Option<Value>> {
         let live = Live::read()?;
         let query = after.map(|after| format!("?after={after}")).unwrap_or_default();
-        let path = format!("/v1/workspaces/{}/events{query}", live.descriptor.workspace_id);
-        let response = self.request(&live, Method::GET, &path, String::new()).await?;
+        let path = format!("/v1/workspaces/{}/events{query}", self.workspace.unwrap_or(live.descriptor.workspace_id));
+        let response = self.get(&live, &path).await?;
         if !response.status().is_success() {
             return json_of(response).await.map(Some);
         }
@@ -60,6 +65,12 @@ impl Client {
             }
         };
         tokio::time::timeout(patience.unwrap_or(Duration::MAX), first).await.ok().transpose()
+    }
+
+    async fn get(&self, live: &Live, path: &str) -> Result<Response<Incoming>> {
+        tokio::time::timeout(TIME_TO_ANSWER, self.request(live, Method::GET, path, String::new()))
+            .await
+            .map_err(|_| stuck())?
     }
 
     async fn request(&self, live: &Live, method: Method, path: &str, body: String) -> Result<Response<Incoming>> {
@@ -97,4 +108,8 @@ fn lost(cause: impl std::fmt::Display) -> Problem {
         format!("The connection to Flect was lost: {cause}."),
         "Check `flect status`. A change that was under way may have been made, so inspect before you repeat it.",
     )
+}
+
+pub(crate) fn stuck() -> Problem {
+    Problem::new(ErrorCode::TimedOut, "Flect is running but does not answer.", "Try again.")
 }

@@ -2,8 +2,8 @@
 
 use flect_protocol::{
     AcceptProposal, Access, AgentHost, CanvasPhase, CreateWorkspace, EditFiles, Inspect, Inspection, LeaveSafeMode,
-    ListActions, ListFiles, ReadDiagnostics, ReadProposal, ReadSnapshot, RejectProposal, Request, RestoreLastGood,
-    RunCheck, RunTurn, StopTurn, Undo, decode,
+    ListActions, ListFiles, PreviewProposal, ReadDiagnostics, ReadProposal, ReadSnapshot, RejectProposal, Request,
+    RestoreLastGood, RunCheck, RunTurn, StopTurn, Undo, decode,
 };
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ const ABOUT: &str =
 
 /// What a coding agent needs before its first edit.
 pub(crate) const GUIDE: [&str; 5] = [
-    "An app is React 19, TypeScript and Tailwind 4, or plain HTML. It has no network, and keeps the user's data in localStorage.",
+    "An app is React 19, TypeScript and Tailwind 4, or plain HTML. Import any npm package, and Flect adds it. It has no network, and keeps the user's data in localStorage.",
     "In an empty workspace, write src/App.tsx with a default export, and Flect adds the rest of a Vite project.",
     "An edit names the revision that it is based on. Its status is live (rendered), built (no canvas is open) or broken (saved, not shown: repair it from its diagnostics).",
     "A snapshot of the running app gives each node's id, role, name and source line. Try your work on a copy of the data.",
@@ -61,7 +61,10 @@ fn hints(state: &Inspection) -> Vec<(Access, String)> {
     fn hint<R: Request>(text: &str) -> (Access, String) {
         (R::ACCESS, format!("flect {text}"))
     }
-    let edit = hint::<EditFiles>(&format!("file edit --revision {} --stdin: apply {{summary, edits}}", state.revision));
+    let (revision, workspace) = (state.revision, state.workspace.id);
+    let edit = hint::<EditFiles>(&format!(
+        "file edit --revision {revision} --stdin --workspace {workspace}: apply {{summary, edits}}"
+    ));
     let look = hint::<ReadSnapshot>("canvas snapshot: see the running app, with the source of each node");
     let mut hints = if state.canvas.phase == CanvasPhase::Safe {
         return vec![
@@ -71,7 +74,11 @@ fn hints(state: &Inspection) -> Vec<(Access, String)> {
     } else if state.proposal.is_some() {
         vec![
             hint::<ReadProposal>("proposal diff: see what the proposal changes"),
-            hint::<AcceptProposal>("proposal accept: make it part of the app"),
+            if state.canvas.errors > 0 && state.canvas.preview.is_some() {
+                hint::<PreviewProposal>("proposal preview: see what is wrong with it")
+            } else {
+                hint::<AcceptProposal>("proposal accept: make it part of the app")
+            },
             hint::<RejectProposal>("proposal reject: drop it"),
             look,
         ]

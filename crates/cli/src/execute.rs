@@ -31,9 +31,14 @@ pub trait Terminal: Sync {
 pub async fn run_embedded(words: &[String], terminal: &impl Terminal) -> Printed {
     match grammar::parse(&words.iter().map(OsString::from).collect::<Vec<_>>()) {
         Err(printed) => printed,
-        Ok(Arguments { style, action: None }) => style.print(discover(terminal).await, 0),
-        Ok(Arguments { style, action: Some(Action::Workspace(request)) }) => execute(request, style, terminal).await,
-        Ok(Arguments { style, action: Some(Action::Host(_)) }) => style.fail(&Problem::unsupported(
+        Ok(Arguments { style, workspace: Some(id), .. }) if !matches!(terminal.caller(), Caller::App(own) | Caller::Shaper(own) if own.0 == id) => {
+            style.fail(&Problem::not_found("This shell belongs to another app.", "Leave out --workspace."))
+        }
+        Ok(Arguments { style, action: None, .. }) => style.print(discover(terminal).await, 0),
+        Ok(Arguments { style, action: Some(Action::Workspace(request)), .. }) => {
+            execute(request, style, terminal).await
+        }
+        Ok(Arguments { style, action: Some(Action::Host(_)), .. }) => style.fail(&Problem::unsupported(
             "That command needs the user's computer, and this shell is not on it.",
             "Run `flect` to see what there is to do here.",
         )),
@@ -102,6 +107,14 @@ async fn command_for(request: &Request, terminal: &impl Terminal) -> Result<Comm
         }
         Request::Workspace(it) => workspace(it)?,
         Request::File(it) => file(it, terminal).await?,
+        Request::Project => api::InspectProject {}.into(),
+        Request::Export { format, path } => {
+            api::ExportProject { format: *format, path: path.as_deref().map(full_path).transpose()? }.into()
+        }
+        Request::Data(Data::Export { file }) => {
+            api::ExportData { path: file.as_deref().map(full_path).transpose()? }.into()
+        }
+        Request::Data(Data::Import { file }) => api::ImportData { path: Some(full_path(file)?), text: None }.into(),
         Request::Diagnostics => api::ReadDiagnostics {}.into(),
         Request::Check { check } => api::RunCheck { check: *check }.into(),
         Request::Canvas(it) => canvas(it),
@@ -162,8 +175,8 @@ fn workspace(request: &Workspace) -> Result<Command> {
         Workspace::Open { app } => match app.to_str().and_then(|id| id.parse().ok()) {
             Some(id) => api::OpenWorkspace { id: WorkspaceId(id) }.into(),
             None => {
-                let unusable = |error| Problem::invalid(format!("That is no folder: {error}."), "Name one.");
-                api::OpenFolder { path: std::path::absolute(app).map_err(unusable)?.display().to_string() }.into()
+                let address = app.to_str().filter(|text| api::is_git_address(text));
+                api::OpenFolder { path: address.map_or_else(|| full_path(app), |address| Ok(address.into()))? }.into()
             }
         },
         Workspace::Rename { id, name } => api::RenameWorkspace { id: WorkspaceId(*id), name: name.clone() }.into(),
@@ -267,4 +280,9 @@ async fn bytes_in(path: Option<&Path>, terminal: &impl Terminal) -> Result<Vec<u
 
 fn flag(is_set: bool) -> Option<bool> {
     is_set.then_some(true)
+}
+
+fn full_path(path: &Path) -> Result<String> {
+    let unusable = |error| Problem::invalid(format!("That is no path: {error}."), "Name one.");
+    Ok(std::path::absolute(path).map_err(unusable)?.display().to_string())
 }

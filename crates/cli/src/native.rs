@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Printed, Style, Terminal,
-    client::Client,
+    client::{Client, stuck},
     descriptor::off,
     discovery::{context, discover},
     execute::execute,
@@ -45,16 +45,16 @@ pub enum Start {
 pub fn start(words: &[OsString]) -> Start {
     match grammar::parse(words) {
         Err(printed) => Start::Done(printed),
-        Ok(Arguments { style, action: Some(Action::Host(HostAction::App { dir })) }) => {
+        Ok(Arguments { style, action: Some(Action::Host(HostAction::App { dir })), .. }) => {
             Start::Window { folder: dir, style }
         }
-        Ok(Arguments { style, action: Some(Action::Host(HostAction::Serve { dir, port })) }) => {
+        Ok(Arguments { style, action: Some(Action::Host(HostAction::Serve { dir, port })), .. }) => {
             Start::Serve { folder: dir, port: port.unwrap_or(0), style }
         }
-        Ok(Arguments { style, action }) => {
+        Ok(Arguments { style, action, workspace }) => {
             let printed = tokio::runtime::Builder::new_current_thread().enable_all().build().or_fail("start").and_then(
                 |runtime| {
-                    let printed = runtime.block_on(run(action, style));
+                    let printed = runtime.block_on(run(action, style, workspace.map(WorkspaceId)));
                     // A read of stdin may still be waiting.
                     runtime.shutdown_background();
                     printed
@@ -65,8 +65,8 @@ pub fn start(words: &[OsString]) -> Start {
     }
 }
 
-async fn run(action: Option<Action>, style: Style) -> Result<Printed> {
-    let computer = |patience| Computer { client: Client { name: "Command line".into() }, patience };
+async fn run(action: Option<Action>, style: Style, workspace: Option<WorkspaceId>) -> Result<Printed> {
+    let computer = |patience| Computer { client: Client { name: "Command line".into(), workspace }, patience };
     let value = match action {
         None => discover(&computer(DISCOVERY_PATIENCE)).await,
         Some(Action::Workspace(request)) => return Ok(execute(request, style, &computer(Duration::MAX)).await),
@@ -107,8 +107,7 @@ impl Terminal for Computer {
 
     async fn send(&self, command: Command) -> Result<Value> {
         let is_about_control = matches!(command, Command::ReadControl(_) | Command::DisableControl(_));
-        let late = |_| Problem::new(ErrorCode::TimedOut, "Flect is running but does not answer.", "Try again.");
-        match tokio::time::timeout(self.patience, self.client.send(command, None, None)).await.map_err(late)? {
+        match tokio::time::timeout(self.patience, self.client.send(command, None, None)).await.map_err(|_| stuck())? {
             Err(problem) if is_about_control && problem == off() => {
                 Ok(json!(ControlStatus { enabled: false, clients: Vec::new() }))
             }

@@ -122,14 +122,14 @@ pub(crate) fn bound(mut value: Value, room: Room) -> Value {
     if room == Room::Usual {
         cut_strings(&mut value);
     }
-    let mut dropped = 0;
+    // The log and the conversation end with their latest, which matter most.
+    let (mut dropped, is_oldest_first) = (0, ["records", "messages"].iter().any(|list| value.get(list).is_some()));
     while let excess @ 1.. = size(&value).saturating_sub(limit)
         && let Some(list) = longest_list(&mut value)
     {
         let mut freed = 0;
         while freed < excess && !list.is_empty() {
-            // The log's latest records are its last.
-            let index = if list[0].get("operation").is_some() { 0 } else { list.len() - 1 };
+            let index = if is_oldest_first { 0 } else { list.len() - 1 };
             freed += size(&list.remove(index)) + 1;
             dropped += 1;
         }

@@ -1,137 +1,145 @@
-//! Bundles one entry point of a package with rolldown.
-//!
-//! Other packages stay outside the bundle. So there is one React however many packages use it,
-//! and importing a new package leaves those in the running page as they are.
+//! Joins modules that have been found and compiled into scripts, with rolldown: for an export, and for a worker.
 
-use std::{
-    borrow::Cow,
-    collections::BTreeSet,
-    io,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
-use flect_packages::{Files, split_specifier};
-use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
-use parking_lot::Mutex;
 use rolldown::{
-    Bundler, BundlerOptions, CodeSplittingMode, EsModuleFlag, InputItem, OutputExports, OutputFormat, Platform,
+    Bundler, BundlerOptions, CodeSplittingMode, InputItem, ModuleType, OutputFormat, Platform, RawMinifyOptions,
     TsConfig,
     plugin::{
         HookLoadArgs, HookLoadOutput, HookLoadReturn, HookResolveIdArgs, HookResolveIdOutput, HookResolveIdReturn,
         HookUsage, Plugin, PluginContext, SharedLoadPluginContext,
     },
 };
-use rolldown_common::{Output, ResolvedExternal};
+use rolldown_common::{Output, side_effects::HookSideEffects};
 
 use crate::{
-    Toolchain, script,
-    unit::{Import, Unit},
+    files::Files,
+    graph::Modules,
+    source::Source,
+    unit::{Format, is_pure, quote},
 };
 
-/// Part of each kept bundle's name. Raise it when the same package would bundle differently.
-const FORMAT: u32 = 1;
-/// Where a package appears to be. Nothing is there on disk.
-const ROOT: &str = "/flect-package";
+const NOTHING: &str = "/flect/nothing.js";
 
-/// The error is a sentence for a diagnostic.
-pub(crate) fn package(toolchain: &Toolchain, specifier: &str) -> Result<Unit, String> {
-    let (name, _) = split_specifier(specifier);
-    let package = toolchain.packages.find(name).ok_or_else(|| format!("The package {name} is not available."))?;
-    let key = format!("{FORMAT}-{}-{:032x}.json", package.version, xxhash_rust::xxh3::xxh3_128(specifier.as_bytes()));
-    if let Some(unit) = toolchain.packages.derived(&key).and_then(|kept| serde_json::from_slice(&kept).ok()) {
-        return Ok(unit);
-    }
-
-    let files = package.files().map_err(|problem| problem.message)?;
-    let source = PackageSource::new(PackageFiles { folder: format!("{ROOT}/node_modules/{name}"), files });
-    let entry = source
-        .resolver
-        .resolve(ROOT, specifier)
-        .map_err(|_| format!("The package {name} has no entry point {specifier}."))?;
-    let runtime = toolchain
-        .bundler
-        .get_or_init(|| tokio::runtime::Builder::new_multi_thread().thread_stack_size(script::STACK_BYTES).build());
-    let runtime = runtime.as_ref().map_err(|error| format!("The bundler could not start: {error}."))?;
-    let unit = runtime
-        .block_on(bundle(source, entry.path()))
-        .map_err(|error| format!("Cannot bundle {specifier}: {error}"))?;
-    if let Ok(json) = serde_json::to_vec(&unit) {
-        toolchain.packages.keep_derived(&key, &json);
-    }
-    Ok(unit)
+pub(crate) struct Chunk {
+    /// The entry point that it starts, by its position.
+    pub entry: Option<usize>,
+    pub path: String,
+    pub code: String,
 }
 
-async fn bundle(source: PackageSource, entry: &Path) -> Result<Unit, String> {
+pub(crate) fn worker(files: &Files, modules: Modules, entry: Source) -> Result<String, String> {
+    let options = BundlerOptions { format: Some(OutputFormat::Iife), ..BundlerOptions::default() };
+    let chunks = bundle(files, &modules, &[("worker".into(), vec![entry])], options, false)?;
+    Ok(chunks.into_iter().map(|chunk| chunk.code).collect())
+}
+
+/// Each entry point has a name, and runs its sources in order.
+pub(crate) fn pages(files: &Files, modules: &Modules, entries: &[(String, Vec<Source>)]) -> Result<Vec<Chunk>, String> {
+    let names = || Some("assets/[name]-[hash].js".to_owned().into());
     let options = BundlerOptions {
-        input: Some(vec![InputItem { name: Some("entry".into()), import: entry.display().to_string() }]),
-        cwd: Some(ROOT.into()),
-        platform: Some(Platform::Browser),
-        format: Some(OutputFormat::Cjs),
-        exports: Some(OutputExports::Named),
-        es_module: Some(EsModuleFlag::Always),
-        code_splitting: Some(CodeSplittingMode::Bool(false)),
-        dynamic_import_in_cjs: Some(false),
-        tsconfig: Some(TsConfig::Auto(false)),
-        // Only React's development build can be refreshed in place.
-        define: Some([("process.env.NODE_ENV".to_owned(), "\"development\"".to_owned())].into_iter().collect()),
+        format: Some(OutputFormat::Esm),
+        entry_filenames: names(),
+        chunk_filenames: names(),
         ..BundlerOptions::default()
     };
-    let source = Arc::new(source);
-    let mut bundler = Bundler::with_plugins(options, vec![source.clone()]).map_err(|errors| errors.to_string())?;
-    let output = bundler.generate().await.map_err(|errors| errors.to_string())?;
-    let Some(Output::Chunk(chunk)) = output.assets.first() else { return Err("rolldown wrote no script".into()) };
-    let names: Vec<String> = chunk.exports.iter().map(ToString::to_string).collect();
-    let is_commonjs = names == ["default"] || names.is_empty();
-    let passes_all_on = names.iter().any(|name| name.starts_with('*'));
-    Ok(Unit {
-        code: chunk.code.clone(),
-        imports: source
-            .outside
-            .lock()
-            .iter()
-            .map(|name| Import { specifier: name.clone(), ..Import::default() })
-            .collect(),
-        exports: (!is_commonjs && !passes_all_on).then_some(names),
-    })
+    bundle(files, modules, entries, options, !files.mode.inline)
 }
 
-/// Answers all of rolldown's questions from one package's files.
-struct PackageSource {
-    files: PackageFiles,
-    resolver: ResolverGeneric<PackageFiles>,
-    /// The other packages that it uses. rolldown's own list lacks those that come through `require`.
-    outside: Mutex<BTreeSet<String>>,
-}
-
-impl PackageSource {
-    fn new(files: PackageFiles) -> Self {
-        let list = |items: &[&str]| items.iter().map(|item| (*item).to_owned()).collect::<Vec<_>>();
-        let options = ResolveOptions {
-            condition_names: list(&["browser", "development", "module", "import"]),
-            main_fields: list(&["browser", "module", "main"]),
-            alias_fields: vec![list(&["browser"])],
-            extensions: list(&[".mjs", ".js", ".cjs", ".json"]),
-            symlinks: false,
-            ..ResolveOptions::default()
-        };
-        Self {
-            resolver: ResolverGeneric::new_with_file_system(files.clone(), options),
-            files,
-            outside: Mutex::default(),
-        }
+fn bundle(
+    files: &Files,
+    modules: &Modules,
+    entries: &[(String, Vec<Source>)],
+    options: BundlerOptions,
+    splits: bool,
+) -> Result<Vec<Chunk>, String> {
+    // The names keep rolldown from taking any of them for Node's, and give its chunks theirs.
+    let name = |(index, source): (usize, &Source)| {
+        let stem = source.path().and_then(|path| path.file_name().split('.').next()).unwrap_or("module");
+        (
+            source.clone(),
+            format!("/flect/{index}/{}.js", stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")),
+        )
+    };
+    let ids: HashMap<_, _> = modules.keys().enumerate().map(name).collect();
+    let mut linked = Linked(HashMap::new());
+    for (source, module) in modules {
+        let links = module.unit.imports.iter().zip(module.targets.iter());
+        let links =
+            links.filter_map(|(import, target)| Some((import.specifier.clone(), ids.get(target)?.clone()))).collect();
+        let is_pure = source.path().is_some_and(|path| is_pure(files, path));
+        let is_json = module.unit.format == Format::Data;
+        linked.0.insert(ids[source].clone(), Item { code: module.unit.code.clone(), links, is_pure, is_json });
     }
-}
-
-impl std::fmt::Debug for PackageSource {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.files.folder)
+    let mut input = Vec::new();
+    for (index, (name, sources)) in entries.iter().enumerate() {
+        let links: HashMap<_, _> =
+            sources.iter().filter_map(|source| ids.get(source)).map(|id| (id.clone(), id.clone())).collect();
+        let code =
+            sources.iter().filter_map(|source| ids.get(source)).map(|id| format!("import {};", quote(id))).collect();
+        linked.0.insert(entry_id(index), Item { code, links, ..Item::default() });
+        input.push(InputItem { name: Some(name.clone()), import: entry_id(index) });
     }
+    linked.0.insert(NOTHING.into(), Item::default());
+
+    let environment = files.environment();
+    let each = environment.iter().map(|(name, value)| (format!("import.meta.env.{name}"), value.to_string()));
+    let own = [
+        ("import.meta.env", serde_json::json!(environment).to_string()),
+        ("import.meta.hot", "undefined".into()),
+        // Or one name that is not set would bring in every value.
+        ("import.meta.env.*", "undefined".into()),
+        ("process.env.NODE_ENV", quote(files.mode.name())),
+    ];
+    let define =
+        own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(each).chain(files.project.defines.clone());
+    let options = BundlerOptions {
+        input: Some(input),
+        cwd: Some("/flect".into()),
+        platform: Some(Platform::Browser),
+        code_splitting: Some(CodeSplittingMode::Bool(splits)),
+        tsconfig: Some(TsConfig::Auto(false)),
+        minify: Some(RawMinifyOptions::Bool(files.mode.production)),
+        // The app's own imports have been checked. A package may name something that it never uses.
+        shim_missing_exports: Some(true),
+        define: Some(define.collect()),
+        ..options
+    };
+    let generate = async { Bundler::with_plugins(options, vec![Arc::new(linked)])?.generate().await };
+    let output = futures::executor::block_on(files.context.toolchain.runtime().spawn(generate));
+    let output =
+        output.map_err(|error| error.to_string())?.map_err(|errors| format!("The bundler failed: {errors}"))?;
+    let chunk = |output: &Output| {
+        let Output::Chunk(chunk) = output else { return None };
+        let starts = |index: &usize| chunk.is_entry && chunk.facade_module_id.as_deref() == Some(&entry_id(*index));
+        Some(Chunk {
+            entry: (0..entries.len()).find(starts),
+            path: chunk.filename.to_string(),
+            code: chunk.code.clone(),
+        })
+    };
+    Ok(output.assets.iter().filter_map(chunk).collect())
 }
 
-impl Plugin for PackageSource {
+fn entry_id(index: usize) -> String {
+    format!("/flect/entry{index}.js")
+}
+
+/// Answers all of rolldown's questions, so that it never looks at the disk.
+#[derive(Debug)]
+struct Linked(HashMap<String, Item>);
+
+#[derive(Debug, Default)]
+struct Item {
+    code: String,
+    links: HashMap<String, String>,
+    is_pure: bool,
+    is_json: bool,
+}
+
+impl Plugin for Linked {
     fn name(&self) -> Cow<'static, str> {
-        "package".into()
+        "linked".into()
     }
 
     fn register_hook_usage(&self) -> HookUsage {
@@ -139,78 +147,22 @@ impl Plugin for PackageSource {
     }
 
     async fn resolve_id(&self, _: &PluginContext, request: &HookResolveIdArgs<'_>) -> HookResolveIdReturn {
-        let mut found = HookResolveIdOutput::from_id(request.specifier);
-        match request.importer.and_then(|importer| Path::new(importer).parent()) {
-            Some(folder) if request.specifier.starts_with(['.', '/', '#']) => {
-                found.id = self.resolver.resolve(folder, request.specifier)?.path().display().to_string().into();
+        let id = match request.importer {
+            // What has no link is a style sheet, or is in a branch that is never taken.
+            Some(importer) => {
+                self.0.get(importer).and_then(|item| item.links.get(request.specifier)).map_or(NOTHING, String::as_str)
             }
-            Some(_) => {
-                self.outside.lock().insert(request.specifier.to_owned());
-                found.external = Some(ResolvedExternal::Bool(true));
-            }
-            None => {}
-        }
-        Ok(Some(found))
+            None => request.specifier,
+        };
+        Ok(Some(HookResolveIdOutput::from_id(id)))
     }
 
     async fn load(&self, _: SharedLoadPluginContext, request: &HookLoadArgs<'_>) -> HookLoadReturn {
-        // rolldown's own helpers have ids that are not paths.
-        if !request.id.starts_with('/') {
-            return Ok(None);
-        }
-        Ok(Some(HookLoadOutput {
-            code: self.files.read_to_string(Path::new(request.id))?.into(),
-            ..HookLoadOutput::default()
+        Ok(self.0.get(request.id).map(|item| HookLoadOutput {
+            code: item.code.as_str().into(),
+            module_type: Some(if item.is_json { ModuleType::Json } else { ModuleType::Js }),
+            side_effects: item.is_pure.then_some(HookSideEffects::False),
+            map: None,
         }))
-    }
-}
-
-#[derive(Clone, Default)]
-struct PackageFiles {
-    folder: String,
-    files: Arc<Files>,
-}
-
-impl PackageFiles {
-    fn inside<'a>(&self, path: &'a Path) -> Option<&'a str> {
-        path.strip_prefix(&self.folder).ok()?.to_str()
-    }
-}
-
-impl FileSystem for PackageFiles {
-    fn new(_yarn_pnp: bool) -> Self {
-        Self::default()
-    }
-
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        Ok(self.inside(path).and_then(|path| self.files.get(path)).ok_or(io::ErrorKind::NotFound)?.to_vec())
-    }
-
-    fn read_to_string(&self, path: &Path) -> io::Result<String> {
-        String::from_utf8(self.read(path)?).map_err(io::Error::other)
-    }
-
-    fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        let inside = self.inside(path);
-        let is_file = inside.is_some_and(|path| self.files.get(path).is_some());
-        let is_folder = !is_file
-            && inside.map_or_else(|| Path::new(&self.folder).starts_with(path), |path| self.files.is_folder(path));
-        if is_file || is_folder {
-            Ok(FileMetadata::new(is_file, is_folder, false))
-        } else {
-            Err(io::ErrorKind::NotFound.into())
-        }
-    }
-
-    fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        self.metadata(path)
-    }
-
-    fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        Err(ResolveError::NotFound(path.display().to_string()))
-    }
-
-    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        Ok(path.to_owned())
     }
 }

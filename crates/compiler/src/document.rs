@@ -2,13 +2,14 @@
 
 use flect_protocol::{
     Diagnostic, DiagnosticKind, File, InterfaceAction, InterfaceDocument, InterfaceNode, TextStyle, WorkspacePath,
+    parse_json,
 };
 use html_escape::encode_double_quoted_attribute as escape;
 use serde::Serialize;
 
 use crate::{
     page::{Page, SOURCE_ATTRIBUTE},
-    unit::{parse_json, quote, source_text},
+    unit::{quote, source_text},
 };
 
 pub(crate) fn draw(path: &WorkspacePath, file: &File) -> Result<Page, Diagnostic> {

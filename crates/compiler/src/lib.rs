@@ -3,41 +3,61 @@
 //! The compiler never reads the disk. It caches by content, so any revision can follow any other,
 //! and an edit that keeps a module's imports and exports costs only that module.
 
+mod additions;
+mod barrel;
 mod build;
 mod bundle;
 mod classes;
+mod context;
 mod document;
+mod export;
+mod files;
+mod generated;
+mod glob;
 mod graph;
 mod link;
+mod loader;
+mod mentions;
 mod page;
+mod project;
 mod resolve;
 mod script;
+mod source;
 mod style;
 mod text;
 mod unit;
+mod walk;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use build::{Build, Update};
-use flect_packages::Packages;
-use flect_protocol::{
-    Attempt, Diagnostic, DiagnosticKind, INTERFACE_FILE, Result, Tree, WorkspacePath, limits::MAX_DIAGNOSTICS,
-};
+pub use context::{Context, Host, Toolchain};
+pub use export::Bundle;
+use flect_protocol::{Diagnostic, INTERFACE_FILE, ProjectReport, Tree, limits::MAX_DIAGNOSTICS};
+pub use project::Project;
 pub use text::StaticText;
 
-use crate::{graph::Graph, style::Styles, unit::Units};
+use crate::{
+    files::{Files, Mode},
+    graph::Graph,
+    mentions::Mentions,
+    style::Styles,
+    unit::Units,
+};
 
 pub const HOME_PAGE: &str = "index.html";
 /// Starts the query of each file address that the compiler writes.
 pub const VERSION_QUERY: &str = "flect=";
 
-/// The file that an app starts from: its home page, or else an interface document.
-pub fn home(tree: &Tree) -> Option<&WorkspacePath> {
-    [HOME_PAGE, INTERFACE_FILE].into_iter().find_map(|name| Some(tree.get_key_value(name)?.0))
+/// Whether it is drawn from an interface document, and has no code of its own.
+pub fn is_document(tree: &Tree) -> bool {
+    tree.contains_key(INTERFACE_FILE) && !tree.contains_key(HOME_PAGE)
 }
 
-pub fn is_document(tree: &Tree) -> bool {
-    home(tree).is_some_and(|home| home.as_str() == INTERFACE_FILE)
+/// Whether there is nothing to build yet.
+pub fn is_empty(tree: &Tree) -> bool {
+    let endings = [".tsx", ".ts", ".jsx", ".js", ".html", ".vue", ".svelte", ".astro"];
+    !is_document(tree) && !tree.keys().any(|path| endings.iter().any(|ending| path.ends_with(ending)))
 }
 
 pub enum Outcome {
@@ -48,83 +68,85 @@ pub enum Outcome {
     Broken(Vec<Diagnostic>),
 }
 
-/// What all workspaces' compilers share.
-pub struct Toolchain {
-    packages: Packages,
-    threads: rayon::ThreadPool,
-    /// rolldown recurses on its runtime's threads, so it gets one with large stacks.
-    bundler: OnceLock<std::io::Result<tokio::runtime::Runtime>>,
-}
-
-impl Toolchain {
-    pub fn new(packages: Packages) -> Result<Arc<Self>> {
-        // The extra threads spend their time waiting for the bundler.
-        let count = std::thread::available_parallelism().map_or(2, usize::from) + 2;
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(script::STACK_BYTES).build();
-        Ok(Arc::new(Self { packages, threads: threads.or_fail("start the compiler")?, bundler: OnceLock::new() }))
-    }
-}
-
-impl Drop for Toolchain {
-    fn drop(&mut self) {
-        if let Some(Ok(runtime)) = self.bundler.take() {
-            runtime.shutdown_background();
-        }
-    }
-}
-
 /// One workspace's compiler. Its calls block.
 pub struct Compiler {
-    toolchain: Arc<Toolchain>,
+    context: Arc<Context>,
+    mode: Mode,
     units: Units,
     styles: Styles,
+    mentions: Mentions,
     /// The last graph that linked.
     graph: Option<Graph>,
+    project: Option<Arc<Project>>,
 }
 
 impl Compiler {
-    pub fn new(toolchain: Arc<Toolchain>) -> Self {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self::in_mode(context, Mode::CANVAS)
+    }
+
+    fn in_mode(context: Arc<Context>, mode: Mode) -> Self {
         Self {
-            units: Units::new(Arc::clone(&toolchain)),
-            styles: Styles::new(Arc::clone(&toolchain)),
-            toolchain,
+            context,
+            mode,
+            units: Units::default(),
+            styles: Styles::default(),
+            mentions: Mentions::default(),
             graph: None,
+            project: None,
         }
     }
 
     pub fn build(&mut self, tree: &Tree) -> Outcome {
-        if home(tree).is_none() {
-            let has_source = tree
-                .keys()
-                .any(|path| [".tsx", ".ts", ".jsx", ".js", ".html"].iter().any(|ending| path.ends_with(ending)));
-            let missing = || {
-                Diagnostic::error(
-                    DiagnosticKind::Link,
-                    format!("There is no {HOME_PAGE} at the top of the app's folder."),
-                )
-            };
-            return if has_source { Outcome::Broken(vec![missing()]) } else { Outcome::Empty };
+        if !tree.contains_key(HOME_PAGE) && is_empty(tree) {
+            (self.project, self.graph) = (None, None);
+            return Outcome::Empty;
         }
-        let (units, styles) = (&self.units, &self.styles);
-        let graph = self.toolchain.threads.install(|| {
-            let patched = self.graph.as_ref().and_then(|graph| graph.patched(tree, units));
-            patched.map_or_else(|| Graph::walk(tree, units, styles), Ok)
-        });
-        let built = graph.and_then(|graph| {
-            let graph = self.graph.insert(graph);
-            let styles = self.styles.render(tree, &graph.sheets, &self.units.classes.lock())?;
-            Ok(Build::new(graph.clone(), styles))
-        });
-        match built {
+        let built = self.try_build(tree);
+        match built.and_then(|build| self.context.keep_pins().map(|()| build).map_err(|fault| vec![fault])) {
             Ok(build) => Outcome::Ready(Arc::new(build)),
             Err(mut diagnostics) => {
                 diagnostics.sort_by(|a, b| {
                     (&a.path, a.line, a.column, &a.message).cmp(&(&b.path, b.line, b.column, &b.message))
                 });
                 diagnostics.dedup();
+                diagnostics.extend(self.project.iter().flat_map(|project| project.warnings.iter().cloned()));
                 diagnostics.truncate(MAX_DIAGNOSTICS);
                 Outcome::Broken(diagnostics)
             }
         }
+    }
+
+    /// Has the next build look again at all that is not in the revision.
+    pub fn forget_surroundings(&mut self) {
+        self.graph = None;
+    }
+
+    /// On the tree that was built last.
+    pub fn report(&self) -> ProjectReport {
+        let packages = self.graph.as_ref().map(|graph| graph.packages.as_slice()).unwrap_or_default();
+        self.project.as_ref().map(|project| project.report(packages)).unwrap_or_default()
+    }
+
+    fn try_build(&mut self, tree: &Tree) -> Result<Build, Vec<Diagnostic>> {
+        let project = self.context.project_for(tree, self.mode.production).map_err(|fault| vec![fault])?;
+        let previous = self.project.replace(Arc::clone(&project));
+        if let Some(previous) = previous.filter(|previous| !Arc::ptr_eq(previous, &project)) {
+            self.graph = None;
+            self.units.change_project(previous.scripts != project.scripts);
+            self.styles.change_project();
+        }
+        project.require_runnable(tree).map_err(|fault| vec![fault])?;
+        project.dependencies.forget_failures();
+
+        let (units, styles, threads) = (&self.units, &self.styles, &self.context.toolchain.threads);
+        let graph = match threads.install(|| self.graph.as_ref()?.patched(tree, units)) {
+            Some(patched) => patched,
+            None => walk::app(Files::new(&self.context, project, tree, self.mode), units, styles)?,
+        };
+        let graph = self.graph.insert(graph);
+        self.mentions.gather(graph, &mut units.classes.lock());
+        let styles = threads.install(|| styles.render(&graph.files, &graph.sheets, &units.classes.lock()))?;
+        Ok(Build::new(graph.clone(), styles))
     }
 }

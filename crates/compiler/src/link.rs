@@ -1,18 +1,14 @@
-//! Checks that every imported name is exported, before any of it runs.
+//! Checks that every name that the app imports is exported, before any of it runs.
 
-use flect_protocol::{Diagnostic, DiagnosticKind, Tree, limits::MAX_DIAGNOSTICS};
-use imbl::OrdMap;
+use flect_protocol::{Diagnostic, DiagnosticKind, limits::MAX_DIAGNOSTICS};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{
-    graph::Module,
-    resolve::{Source, suggest},
-};
+use crate::{files::Files, graph::Modules, resolve::suggest, source::Source};
 
-pub(crate) fn missing_exports(tree: &Tree, modules: &OrdMap<Source, Module>) -> Vec<Diagnostic> {
+pub(crate) fn missing_exports(files: &Files, modules: &Modules) -> Vec<Diagnostic> {
     let mut known = FxHashMap::default();
     let mut faults = Vec::new();
-    for (source, module) in modules {
+    for (source, module) in modules.iter().filter(|(source, _)| !source.is_packaged()) {
         for (import, target) in
             module.unit.imports.iter().zip(module.targets.iter()).filter(|(import, _)| !import.names.is_empty())
         {
@@ -22,32 +18,16 @@ pub(crate) fn missing_exports(tree: &Tree, modules: &OrdMap<Source, Module>) -> 
                     return faults;
                 }
                 let message = format!("{} has no export {name}.{}", import.specifier, advice(name, exports));
-                faults.push(place(Diagnostic::error(DiagnosticKind::Link, message), tree, source, *offset));
+                faults.push(place(Diagnostic::error(DiagnosticKind::Link, message), files, source, *offset));
             }
         }
     }
     faults
 }
 
-pub(crate) fn place(fault: Diagnostic, tree: &Tree, source: &Source, offset: u32) -> Diagnostic {
-    match source.path().and_then(|path| tree.get_key_value(path)) {
-        Some((path, file)) => fault.at_offset(path, &file.text(), offset as usize),
-        None => fault,
-    }
-}
-
-/// Places a fault where the app first imports `target`.
-pub(crate) fn at_import(
-    fault: Diagnostic,
-    tree: &Tree,
-    modules: &OrdMap<Source, Module>,
-    target: &Source,
-) -> Diagnostic {
-    let import = modules.iter().find_map(|(source, module)| {
-        Some((source, module.unit.imports[module.targets.iter().position(|other| other == target)?].offset))
-    });
-    match import {
-        Some((source, offset)) => place(fault, tree, source, offset),
+pub(crate) fn place(fault: Diagnostic, files: &Files, source: &Source, offset: u32) -> Diagnostic {
+    match source.path().and_then(|path| files.known(path)) {
+        Some((path, file)) => fault.at_offset(&path, &file.text(), offset as usize),
         None => fault,
     }
 }
@@ -63,7 +43,7 @@ fn advice(name: &str, exports: &FxHashSet<&str>) -> String {
 }
 
 /// `None` if they cannot all be known: the module is CommonJS, or has a fault that is reported elsewhere.
-fn exports_of<'a>(modules: &'a OrdMap<Source, Module>, target: &'a Source) -> Option<FxHashSet<&'a str>> {
+fn exports_of<'a>(modules: &'a Modules, target: &'a Source) -> Option<FxHashSet<&'a str>> {
     let mut names = FxHashSet::default();
     let (mut waiting, mut seen) = (vec![target], FxHashSet::default());
     while let Some(source) = waiting.pop() {

@@ -4,15 +4,15 @@
 
 use std::{cell::RefCell, ops::Range};
 
-use flect_packages::Packages;
-use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath};
+use flect_protocol::{Diagnostic, DiagnosticKind, File, WorkspacePath};
 use html_escape::{decode_html_entities, encode_double_quoted_attribute};
 use lol_html::{RewriteStrSettings, doctype, element, html_content::Element, rewrite_str, text};
 
 use crate::{
     classes::Classes,
-    resolve::{self, Source},
-    script,
+    files::Files,
+    resolve, script,
+    source::Source,
     unit::{quote, source_text},
 };
 
@@ -25,10 +25,26 @@ const MAX_SCRIPTS: usize = 500;
 pub(crate) struct Page {
     /// The page, in the two halves between which the runtime goes.
     pub html: (String, String),
-    pub sources: Vec<Source>,
+    /// As it is written.
+    pub text: String,
+    /// The stretches of `text` that bring in a module or a style sheet, in order.
+    pub slots: Vec<(Range<usize>, Slot)>,
     pub classic_scripts: Vec<WorkspacePath>,
     /// The app's other pages that this one links to.
     pub links: Vec<WorkspacePath>,
+}
+
+pub(crate) enum Slot {
+    /// A script up to its closing tag.
+    Module(Source),
+    /// A link, with its `media` attribute if it has one.
+    Sheet(Source, String),
+}
+
+impl Page {
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.slots.iter().map(|(_, Slot::Module(source) | Slot::Sheet(source, _))| source)
+    }
 }
 
 #[derive(Default)]
@@ -39,6 +55,8 @@ struct Found {
     /// Each style sheet's link element, its `href` and its `media`.
     sheets: Vec<(Range<usize>, String, Option<String>)>,
     links: Vec<String>,
+    /// The addresses of pictures, media and the like.
+    resources: Vec<String>,
     /// Where each element that can be seen starts, and where its name ends.
     elements: Vec<(usize, usize)>,
 }
@@ -51,12 +69,12 @@ struct Script {
 }
 
 pub(crate) fn read(
-    tree: &Tree,
-    packages: &Packages,
+    files: &Files,
     path: &WorkspacePath,
+    file: &File,
     classes: &mut Classes,
 ) -> Result<Page, Vec<Diagnostic>> {
-    let html = source_text(path, &tree[path]).map_err(|diagnostic| vec![diagnostic])?;
+    let html = source_text(path, file).map_err(|diagnostic| vec![diagnostic])?;
     let at = |kind, offset, message: String| Diagnostic::error(kind, message).at_offset(path, &html, offset);
     let found = find(&html).map_err(|error| vec![at(DiagnosticKind::Compile, 0, error.to_string())])?;
     if let Some(script) = found.scripts.get(MAX_SCRIPTS) {
@@ -64,13 +82,16 @@ pub(crate) fn read(
         return Err(vec![at(DiagnosticKind::Compile, script.tag.start, message)]);
     }
     classes.scan(&html);
-    let (mut page, mut faults, mut rewrites) = (Page::default(), Vec::new(), Vec::new());
-    let missing = |tag: &Range<usize>, url: &str| at(DiagnosticKind::Link, tag.start, format!("Cannot find {url}."));
+    let (mut page, mut faults) = (Page::default(), Vec::new());
+    let missing = |tag: &Range<usize>, url: &str| {
+        at(DiagnosticKind::Link, tag.start, format!("Cannot find {url}.{}", files.take_problems()))
+    };
+    let named = |url: &str| files.url(path.folder(), &fill_in(files, url));
 
     for Script { tag, kind, src, body } in found.scripts {
         let file = match src.as_deref() {
             Some(src) if resolve::is_remote(src) => continue,
-            Some(src) => Some(resolve::url(tree, path.folder(), src).ok_or(src)),
+            Some(src) => Some(named(src).ok_or(src)),
             None => None,
         };
         match (kind.as_str(), file) {
@@ -79,17 +100,13 @@ pub(crate) fn read(
             }
             ("module", file) => {
                 let source = match file {
-                    Some(Ok((file, _))) => resolve::import(tree, packages, "", &format!("/{file}")),
+                    Some(Ok((file, _))) => {
+                        Source::of(file.clone(), "").map_err(|why| format!("Cannot import {file}: {why}."))
+                    }
                     _ => Ok(Source::inline(path, body.clone())),
                 };
                 match source {
-                    Ok(source) => {
-                        rewrites.push((
-                            tag.start..body.end,
-                            format!("<script type=\"module\">__flect.run({})", in_script(&source)),
-                        ));
-                        page.sources.push(source);
-                    }
+                    Ok(source) => page.slots.push((tag.start..body.end, Slot::Module(source))),
                     Err(message) => faults.push(at(DiagnosticKind::Link, tag.start, message)),
                 }
             }
@@ -97,9 +114,9 @@ pub(crate) fn read(
                 let checked = match file {
                     Some(Ok((script_path, file))) => {
                         page.classic_scripts.push(script_path.clone());
-                        source_text(script_path, file)
+                        source_text(&script_path, &file)
                             .map_err(|fault| vec![fault])
-                            .and_then(|text| script::check_classic(script_path, &text, classes))
+                            .and_then(|text| script::check_classic(&script_path, &text, classes))
                     }
                     _ => script::check_classic(path, &script::text_of(&Source::inline(path, body), &html), classes),
                 };
@@ -110,18 +127,25 @@ pub(crate) fn read(
     }
     // A sheet that is missing leaves the page standing, so the canvas reports it when it fails to load.
     for (tag, href, media) in found.sheets {
-        if let Some((file, _)) = resolve::url(tree, path.folder(), &href) {
-            let source = Source::Style(file.clone());
-            let media =
-                media.map(|media| format!(" media=\"{}\"", encode_double_quoted_attribute(&media))).unwrap_or_default();
-            rewrites
-                .push((tag, format!("<style{media}></style><script>__flect.link({})</script>", in_script(&source))));
-            page.sources.push(source);
+        if let Some((file, _)) = named(&href) {
+            let media = media.map(|media| format!(" media=\"{}\"", encode_double_quoted_attribute(&media)));
+            page.slots.push((tag, Slot::Sheet(Source::Style(file), media.unwrap_or_default())));
         }
     }
-    let linked = found.links.iter().filter_map(|href| resolve::link(tree, path.folder(), href));
-    page.links = linked.map(|(path, _)| path.clone()).filter(|path| path.ends_with(".html")).collect();
+    // Looking is what brings a package's or an ignored file into the build.
+    found.resources.iter().for_each(|url| drop(named(url)));
+    let linked =
+        found.links.iter().filter_map(|href| files.project.site.link(&|path| files.known(path), path.folder(), href));
+    page.links = linked.map(|(path, _)| path).filter(|path| path.ends_with(".html")).collect();
 
+    page.slots.sort_by_key(|(range, _)| range.start);
+    let handed_over = |(range, slot): &(Range<usize>, Slot)| match slot {
+        Slot::Module(source) => (range.clone(), format!("<script type=\"module\">__flect.run({})", in_script(source))),
+        Slot::Sheet(source, media) => {
+            (range.clone(), format!("<style{media}></style><script>__flect.link({})</script>", in_script(source)))
+        }
+    };
+    let mut rewrites: Vec<_> = page.slots.iter().map(handed_over).collect();
     let (mut line, mut line_start, mut counted) = (1, 0, 0);
     let mut column = 1;
     for (start, name_end) in found.elements {
@@ -137,20 +161,34 @@ pub(crate) fn read(
         ));
     }
 
+    page.html =
+        (html[..found.doctype_end].to_owned(), fill_in(files, &splice(&html, found.doctype_end, rewrites, true)));
+    page.text = html.to_string();
+    if faults.is_empty() { Ok(page) } else { Err(faults) }
+}
+
+/// `html` from `start` on, with each stretch replaced.
+pub(crate) fn splice(html: &str, start: usize, mut rewrites: Vec<(Range<usize>, String)>, keeps_lines: bool) -> String {
     rewrites.sort_by_key(|(range, _)| range.start);
-    let mut done = found.doctype_end;
-    page.html.0 = html[..done].to_owned();
+    let (mut spliced, mut done) = (String::new(), start);
     for (range, replacement) in rewrites {
         // In SVG a script can hold elements, which go when the script is replaced.
         if range.start < done {
             continue;
         }
-        let lines = "\n".repeat(html[range.clone()].matches('\n').count());
-        page.html.1.extend([&html[done..range.start], &replacement, &lines]);
+        let lines = if keeps_lines { "\n".repeat(html[range.clone()].matches('\n').count()) } else { String::new() };
+        spliced.extend([&html[done..range.start], &replacement, &lines]);
         done = range.end;
     }
-    page.html.1.push_str(&html[done..]);
-    if faults.is_empty() { Ok(page) } else { Err(faults) }
+    spliced + &html[done..]
+}
+
+/// Puts in each `%NAME%` that `import.meta.env` has.
+pub(crate) fn fill_in(files: &Files, html: &str) -> String {
+    let fill = |html: String, (name, value): (String, serde_json::Value)| {
+        html.replace(&format!("%{name}%"), &value.as_str().map_or_else(|| value.to_string(), Into::into))
+    };
+    if html.contains('%') { files.environment().into_iter().fold(html.to_owned(), fill) } else { html.to_owned() }
 }
 
 /// A page that was not compiled, with `runtime` ahead of its own scripts.
@@ -204,6 +242,10 @@ fn find(html: &str) -> Result<Found, lol_html::errors::RewritingError> {
             if !matches!(name.as_str(), "html" | "head" | "meta" | "title" | "base" | "link" | "script" | "style") {
                 found.borrow_mut().elements.push((start, start + 1 + name.len()));
             }
+            Ok(())
+        }))
+        .append_element_content_handler(element!("img[src], source[src], video[src], audio[src], link[href]", |it| {
+            found.borrow_mut().resources.extend(["src", "href"].into_iter().find_map(|name| attribute(it, name)));
             Ok(())
         }))
         .append_element_content_handler(element!("a[href], area[href], form[action], iframe[src]", |link| {

@@ -4,13 +4,14 @@ use std::{
     collections::HashMap,
     path::Path,
     sync::{Arc, Weak},
+    time::Instant,
 };
 
-use flect_canvas::{SafeMode, Stage};
+use flect_canvas::{SafeMode, Stage, StageStatus};
 use flect_compiler::Toolchain;
 use flect_protocol::{
-    AppState, Caller, CreateWorkspace, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, Verdict,
-    WorkspaceId, WorkspaceSummary,
+    AppState, Caller, CreateWorkspace, Edit, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, Target,
+    Verdict, WorkspaceId, WorkspacePath, WorkspaceSummary,
 };
 use flect_store::{Conversations, Database};
 use flect_workspace::{Catalog, Head, Workspace};
@@ -20,14 +21,18 @@ use tokio::{
     task::{AbortHandle, block_in_place},
 };
 
-use crate::{chat::Chat, hub::Hub};
+use crate::{chat::Chat, fetching, hub::Hub};
 
 pub(crate) struct App {
     pub workspace: Arc<Workspace>,
     pub stage: Stage,
     pub chat: Chat,
     pub turn: Mutex<TurnRecord>,
-    follower: AbortHandle,
+    /// Held while a proposal is accepted or rejected.
+    pub settling: tokio::sync::Mutex<()>,
+    /// When an outside program last used the hidden copy.
+    pub copy_used: Mutex<Option<Instant>>,
+    followers: [AbortHandle; 2],
 }
 
 /// What is known of the latest turn.
@@ -65,9 +70,23 @@ impl App {
     /// How `revision`, by default the newest, fares in what `caller` works on.
     pub async fn verdict_for(&self, caller: Caller, revision: Option<RevisionId>) -> Result<Verdict> {
         match self.workspace.candidate().filter(|_| self.proposes(caller)) {
-            Some(candidate) => self.stage.try_out(&candidate).await,
+            Some(candidate) => self.try_out(&candidate).await,
             None => self.stage.verdict(revision.unwrap_or_else(|| self.workspace.head().revision)).await,
         }
+    }
+
+    /// The request with the change to package.json that its new imports need, and the packages that this adds.
+    pub fn with_packages(&self, caller: Caller, request: &EditFiles) -> (EditFiles, Vec<String>) {
+        let (head, mut request) = (self.head_for(caller), request.clone());
+        // An edit that cannot be made is refused, with its reason, when it is tried in earnest.
+        let after =
+            (head.revision == request.revision).then(|| self.workspace.rehearse(&head, &request.edits).ok()).flatten();
+        let additions = after.and_then(|after| self.stage.context.additions(&head.tree, &after));
+        let Some(((text, added), path)) = additions.zip(WorkspacePath::new("package.json").ok()) else {
+            return (request, Vec::new());
+        };
+        request.edits.push(Edit::write(path, text));
+        (request, added)
     }
 
     pub fn edit(&self, caller: Caller, request: &EditFiles) -> Result<RevisionId> {
@@ -86,7 +105,7 @@ impl App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        self.follower.abort();
+        self.followers.iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -235,6 +254,7 @@ impl Apps {
         app.chat.with_state(|conversation| {
             self.hub.update(|state| {
                 (state.workspaces, state.trash) = lists;
+                state.fetching.take_if(|_| state.workspace.id != summary.id);
                 (state.workspace, state.conversation) = (summary.clone(), conversation);
                 describe(state, &app.workspace, &app.stage);
             });
@@ -249,10 +269,15 @@ impl Loader {
     }
 
     fn app(&self, workspace: Arc<Workspace>, hub: &Arc<Hub>) -> Result<Arc<App>> {
-        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain), self.safe_mode.clone());
+        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain), self.safe_mode.clone())?;
         let chat = Chat::open(workspace.id, self.conversations.current(workspace.id)?, Arc::clone(hub))?;
-        let follower = tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle();
-        let app = Arc::new(App { workspace, stage, chat, turn: Mutex::default(), follower });
+        let followers = [
+            tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle(),
+            tokio::spawn(fetching::follow(workspace.id, stage.context.fetching.clone(), Arc::clone(hub)))
+                .abort_handle(),
+        ];
+        let (turn, settling, copy_used) = Default::default();
+        let app = Arc::new(App { workspace, stage, chat, turn, settling, copy_used, followers });
         self.loaded.lock().insert(app.workspace.id, Arc::downgrade(&app));
         Ok(app)
     }
@@ -285,9 +310,17 @@ async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
 
 fn describe(state: &mut AppState, workspace: &Workspace, stage: &Stage) {
     let status = workspace.status().borrow().clone();
+    if state.proposal.is_some() && workspace.candidate().is_none() {
+        state.target = Target::Use;
+    }
     state.revision = workspace.head().revision;
     state.history = status.history;
     state.proposal = workspace.candidate().map(|candidate| candidate.proposal);
     state.problem = status.problem.or_else(|| workspace.data.problem().borrow().clone());
-    state.canvas = stage.status().borrow().canvas.clone();
+    let StageStatus { canvas, project, .. } = stage.status().borrow().clone();
+    if state.proposal.is_some() {
+        let shows_it = canvas.preview.as_ref().is_some_and(|preview| preview.entry.is_none());
+        state.target = if shows_it { Target::Shape } else { Target::Use };
+    }
+    (state.canvas, state.project) = (canvas, project);
 }

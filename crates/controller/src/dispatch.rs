@@ -3,7 +3,11 @@
 // Passing `()` to `reply` is how a command with no output gets checked like the rest.
 #![expect(clippy::unit_arg)]
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use flect_cli::setup;
 use flect_protocol::{limits::RAIL_WIDTHS, *};
@@ -12,6 +16,9 @@ use serde_json::Value;
 use tokio::task::block_in_place;
 
 use crate::{Controller, Origin, apps::App, log::Entry};
+
+/// An outside program's hidden copy is made afresh after this long unused, so that it has the person's current data.
+const COPY_LIFE: Duration = Duration::from_secs(60);
 
 /// Encodes the output, and has the compiler check that it is the one that the command declares.
 fn reply<R: Request>(_request: &R, output: R::Output) -> Result<Value> {
@@ -30,10 +37,11 @@ impl Controller {
         let outcome = async {
             authorise(caller, &command)?;
             self.prepare(caller, &command, &app).await?;
-            let result = self.route(&origin, &command, &app).await;
+            let result =
+                self.route(&origin, &command, &app).await.map(|result| mark_preview(caller, &command, &app, result));
             if !command.access().is_read {
                 self.conclude(caller, &command, &app).await?;
-                if result.is_ok() && caller != Caller::Shell {
+                if result.is_ok() && (caller != Caller::Shell || matches!(command, Command::Bookmark(_))) {
                     self.hub.mark_change(sequence);
                 }
             }
@@ -87,8 +95,16 @@ impl Controller {
             }
             Command::OpenInEditor(it) => reply(it, block_in_place(|| self.desktop.open_in_editor(&workspace.root))?),
             Command::RevealFolder(it) => reply(it, block_in_place(|| self.desktop.open(workspace.root.as_os_str()))?),
-            Command::ChooseFolder(it) => {
-                reply(it, self.desktop.choose_folder().await?.map(|folder| folder.display().to_string()))
+            Command::ChooseFolder(it) => reply(
+                it,
+                self.desktop.choose_folder(it.zip == Some(true)).await?.map(|folder| folder.display().to_string()),
+            ),
+            Command::RevealPath(it) => {
+                // Only ever a folder, since opening a file could run it.
+                let folder = Path::new(&it.path).parent().filter(|folder| folder.is_absolute() && folder.is_dir());
+                let folder =
+                    folder.ok_or_else(|| Problem::not_found("That folder is no longer there.", "Export again."))?;
+                reply(it, block_in_place(|| self.desktop.open(folder.as_os_str()))?)
             }
             Command::OpenLink(it) if is_openable(&it.url) => {
                 reply(it, block_in_place(|| self.desktop.open(it.url.as_ref()))?)
@@ -97,6 +113,22 @@ impl Controller {
                 "Flect opens only http, https and mailto addresses.",
                 "Copy the address instead.",
             )),
+
+            Command::InspectProject(it) => {
+                stage.verdict(workspace.head().revision).await?;
+                reply(it, stage.status().borrow().project.clone())
+            }
+            Command::ExportProject(it) => {
+                reply(it, block_in_place(|| app.export(&self.apps.catalog.get(workspace.id)?.name, it))?)
+            }
+            Command::ExportData(it) => reply(
+                it,
+                block_in_place(|| app.export_data(&self.apps.catalog.get(workspace.id)?.name, it.path.as_deref()))?,
+            ),
+            Command::ImportData(it) => {
+                let (revision, moved) = block_in_place(|| app.import_data(it))?;
+                reply(it, stage.verdict(revision).await.map(|_| moved)?)
+            }
 
             Command::ListHistory(it) => {
                 reply(it, block_in_place(|| workspace.history(it.before, it.bookmarked == Some(true)))?)
@@ -123,7 +155,7 @@ impl Controller {
             Command::ReadRepository(it) => reply(it, block_in_place(|| workspace.repository_status())?),
 
             Command::ReadProposal(it) => reply(it, block_in_place(|| workspace.require_candidate()?.changes())?),
-            Command::PreviewProposal(it) => reply(it, stage.try_out(&workspace.require_candidate()?).await?),
+            Command::PreviewProposal(it) => reply(it, app.try_out(&workspace.require_candidate()?).await?),
             Command::AcceptProposal(it) => reply(it, app.accept(it.id.as_deref()).await?),
             Command::RejectProposal(it) => reply(it, app.reject().await?),
 
@@ -140,7 +172,12 @@ impl Controller {
                 reply(it, block_in_place(|| reading::search(&app.head_for(caller), &it.pattern))?)
             }
             Command::EditFiles(it) => {
-                reply(it, app.verdict_for(caller, Some(block_in_place(|| app.edit(caller, it))?)).await?)
+                let (request, added) = block_in_place(|| app.with_packages(caller, it));
+                let revision = block_in_place(|| app.edit(caller, &request))?;
+                if !added.is_empty() {
+                    self.announce(Event::Notice { text: format!("Added {}.", added.join(", ")) });
+                }
+                reply(it, Verdict { added, ..app.verdict_for(caller, Some(revision)).await? })
             }
             Command::ReadDiagnostics(it) => reply(it, app.verdict_for(caller, None).await?),
 
@@ -181,7 +218,13 @@ impl Controller {
             Command::RunTurn(it) => reply(it, self.run_turn(app, origin, it).await?),
             Command::RetryTurn(it) => reply(it, block_in_place(|| self.retry_turn(app))?),
             Command::StopTurn(it) => reply(it, chat.stop(it.role).await),
-            Command::Unqueue(it) => reply(it, block_in_place(|| chat.unqueue(it.id))?),
+            Command::Unqueue(it) => match block_in_place(|| chat.unqueue(it.id))? {
+                None if caller != Caller::Shell => Err(Problem::not_found(
+                    format!("Message {} is not in the queue.", it.id),
+                    "It may have been sent. Read the conversation.",
+                )),
+                taken => reply(it, taken),
+            },
             Command::NewConversation(it) => reply(it, self.apps.new_conversation(app).await?),
             Command::ReadDraft(it) => {
                 reply(it, Draft { text: block_in_place(|| self.apps.catalog.draft(it.workspace))? })
@@ -219,10 +262,19 @@ impl Controller {
             // What the agent works on is what must be on show.
             app.show_target(if app.proposes(caller) { Target::Shape } else { Target::Use }).await?;
         }
+        if matches!(caller, Caller::Outside(_)) && app.chat.state().working.is_none() {
+            let changes_data = matches!(command, InvokeAction(action) if action.copy != Some(true));
+            if app.copy_used.lock().take_if(|used| changes_data || used.elapsed() > COPY_LIFE).is_some() {
+                app.stage.close_hidden();
+            }
+            if copy_of(command) == Some(true) {
+                *app.copy_used.lock() = Some(Instant::now());
+            }
+        }
         match command {
             CreateWorkspace(_) | OpenWorkspace(_) | OpenFolder(_) | DeleteWorkspace(_) | PreviewEntry(_)
             | PreviewProposal(_) | ReloadCanvas(_) => app.stage.let_save().await,
-            InvokeAction(action) if action.copy != Some(true) => match caller {
+            InvokeAction(action) if action.copy != Some(true) && app.preview().is_none() => match caller {
                 Caller::App(_) => block_in_place(|| app.begin_use())?,
                 Caller::Outside(_) => block_in_place(|| app.workspace.record_outside_use())?,
                 _ => {}
@@ -268,4 +320,30 @@ impl Controller {
 
 pub fn not_open(open: WorkspaceId) -> Problem {
     Problem::not_found(format!("workspaceId: the open workspace is {open}."), "Inspect it before you go on.")
+}
+
+/// For a command that looks at or uses a canvas, whether that is the hidden copy.
+fn copy_of(command: &Command) -> Option<bool> {
+    match command {
+        Command::ReadSnapshot(ReadSnapshot { copy, .. })
+        | Command::ReadElement(ReadElement { copy, .. })
+        | Command::TakeScreenshot(TakeScreenshot { copy })
+        | Command::ListActions(ListActions { copy })
+        | Command::InspectAction(InspectAction { copy, .. })
+        | Command::InvokeAction(InvokeAction { copy, .. }) => Some(*copy == Some(true)),
+        Command::RunCheck(RunCheck { check: Check::Health }) => Some(false),
+        _ => None,
+    }
+}
+
+/// Files and diagnostics are always the accepted app's, so an answer that came from a preview has to say so.
+fn mark_preview(caller: Caller, command: &Command, app: &App, mut result: Value) -> Value {
+    let is_from_page = copy_of(command).is_some() && !matches!(command, Command::TakeScreenshot(_));
+    if let Some(Preview { title, .. }) = app.preview().filter(|_| is_from_page && matches!(caller, Caller::Outside(_)))
+    {
+        result["preview"] =
+            format!("This is a preview of “{title}”, on a copy of the data. Set the target to use for the app itself.")
+                .into();
+    }
+    result
 }

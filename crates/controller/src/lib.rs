@@ -5,6 +5,8 @@ mod chat;
 mod checks;
 mod control;
 mod dispatch;
+mod exports;
+mod fetching;
 mod glance;
 mod hub;
 mod journal;
@@ -42,6 +44,7 @@ use crate::{
 pub use crate::{
     control::{Door, Grant, OpenDoor, Visit, revoked},
     dispatch::not_open,
+    exports::place_in_downloads,
     hub::Events,
     journal::Feed,
     log::Origin,
@@ -54,7 +57,8 @@ pub trait Desktop: Send + Sync {
     fn open(&self, target: &std::ffi::OsStr) -> Result<()>;
     /// Deletes what the web engine keeps for an app anywhere but in `browser_folder` itself.
     fn forget_web_data(&self, _browser_folder: &Path) {}
-    fn choose_folder(&self) -> BoxFuture<'_, Result<Option<PathBuf>>>;
+    /// With `zip`, a zip file instead.
+    fn choose_folder(&self, zip: bool) -> BoxFuture<'_, Result<Option<PathBuf>>>;
 }
 
 pub struct Config {
@@ -86,10 +90,10 @@ impl Controller {
         block_in_place(|| {
             let database = Database::open(&home.join("flect.db"))?;
             let settings = Settings(database.clone());
-            let toolchain = Toolchain::new(Packages::new(home.join("cache")))?;
+            let registry = Arc::new(Registry::new(home.join("packages"), &environment));
+            let toolchain = Toolchain::new(Packages::new(home.join("cache"), Arc::clone(&registry)))?;
             let secrets = Secrets::new(home.display().to_string());
-            let types =
-                TypeChecker::new(home.join("cache"), Arc::new(Registry::new(home.join("packages"), &environment)));
+            let types = TypeChecker::new(home.join("cache"), registry);
             let catalog = Catalog::new(home, database.clone());
             // A folder that cannot be opened is the caller's mistake, and no sign of a crash.
             let workspace = folder.map(|folder| catalog.load_folder(&folder)).transpose()?;

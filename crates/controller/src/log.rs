@@ -7,7 +7,7 @@ use std::{
 };
 
 use flect_protocol::{
-    Actor, Caller, Command, ConversationId, LogPage, LogRecord, Problem, ReadLog,
+    Actor, Caller, Command, ConversationId, Diagnostic, DiagnosticKind, LogPage, LogRecord, Problem, ReadLog,
     limits::{MAX_LOG_BYTES, MAX_LOG_RECORDS, one_line},
     redact,
 };
@@ -87,8 +87,8 @@ impl Log {
     pub fn record(&self, origin: &Origin, app: &App, entry: Entry, outcome: Result<&Value, &Problem>) {
         let ending = match outcome {
             Ok(result) => {
-                let first_fault = &result["diagnostics"][0]["message"];
-                [&result["status"], first_fault].into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": ")
+                let fault = serde_json::from_value(result["diagnostics"][0].clone()).ok().map(describe);
+                result["status"].as_str().map(Into::into).into_iter().chain(fault).collect::<Vec<_>>().join(": ")
             }
             // Further lines quote source.
             Err(problem) => problem.message.lines().next().unwrap_or_default().to_owned(),
@@ -146,4 +146,14 @@ fn actor(caller: Caller) -> Actor {
         Caller::App(_) => Actor::App,
         Caller::Shaper(_) => Actor::Shaper,
     }
+}
+
+/// What a running app says may hold what was typed into it, so only its kind and place are kept.
+fn describe(fault: Diagnostic) -> String {
+    use DiagnosticKind::{Compile, Link, Package, Type, Unsupported};
+    if matches!(fault.kind, Compile | Link | Package | Type | Unsupported) {
+        return fault.message;
+    }
+    let place = fault.path.zip(fault.line).map(|(path, line)| format!(" at {path}:{line}")).unwrap_or_default();
+    format!("{:?}{place}", fault.kind)
 }

@@ -1,17 +1,50 @@
 //! Proposals: making one from an interface document, showing it, and settling it.
 
 use flect_protocol::{
-    Attempt, Caller, Edit, EditFiles, INTERFACE_FILE, InterfaceDocument, InterfaceView, Json, Problem, Proposed,
-    Result, RevisionStatus, Target, Verdict, WorkspacePath, redact,
+    Attempt, Caller, Edit, EditFiles, INTERFACE_FILE, InterfaceDocument, InterfaceView, Json, Preview, Problem,
+    Proposed, Result, RevisionId, RevisionStatus, Target, Verdict, WorkspacePath, redact,
 };
+use flect_workspace::{Candidate, Head};
 use tokio::task::block_in_place;
 
 use crate::apps::App;
 
 impl App {
+    /// What is on show in place of the app.
+    pub fn preview(&self) -> Option<Preview> {
+        self.stage.status().borrow().canvas.preview.clone()
+    }
+
+    /// Shows the candidate, and waits to hear how it fares.
+    pub async fn try_out(&self, candidate: &Candidate) -> Result<Verdict> {
+        // A save in an editor ends any preview.
+        while self.workspace.candidate().is_some_and(|current| current.proposal.id == candidate.proposal.id) {
+            match self.stage.try_out(candidate).await? {
+                Some(verdict) if self.workspace.candidate().is_some() => return Ok(verdict),
+                _ => {}
+            }
+        }
+        if self.workspace.candidate().is_none() {
+            self.end_proposal_preview().await?;
+        }
+        Err(Problem::conflict("The proposal was changed or settled meanwhile.", "Inspect the workspace again."))
+    }
+
     pub async fn interface(&self, caller: Caller) -> Result<InterfaceView> {
-        let shows_proposal = self.stage.status().borrow().canvas.preview.as_ref().is_some_and(|it| it.entry.is_none());
-        let head = if shows_proposal { self.workspace.candidate_head() } else { self.head_for(caller) };
+        let head = match self.preview().map(|preview| preview.entry) {
+            Some(None) => self.workspace.candidate_head(),
+            Some(Some(entry)) => block_in_place(|| self.workspace.as_of(entry))?.1,
+            None => {
+                let (head, verdict) = (self.head_for(caller), self.verdict_for(caller, None).await?);
+                match verdict.showing.filter(|showing| *showing < head.revision) {
+                    Some(revision) => Head {
+                        revision,
+                        tree: block_in_place(|| self.workspace.tree_after(RevisionId(revision.0 - 1)))?,
+                    },
+                    None => head,
+                }
+            }
+        };
         let document = head.tree.get(INTERFACE_FILE).filter(|_| flect_compiler::is_document(&head.tree));
         match document.and_then(|file| serde_json::from_str(&redact(&file.text())).ok()) {
             Some(document) => Ok(InterfaceView::Document { revision: head.revision, document }),
@@ -43,12 +76,12 @@ impl App {
             self.turn.lock().proposes = true;
         }
         self.stage.let_save().await;
-        Ok(Proposed { result: self.stage.try_out(&candidate).await?, proposal: candidate.proposal })
+        Ok(Proposed { result: self.try_out(&candidate).await?, proposal: candidate.proposal })
     }
 
     pub async fn show_target(&self, target: Target) -> Result<()> {
         match self.workspace.candidate().filter(|_| target == Target::Shape) {
-            Some(candidate) => self.stage.try_out(&candidate).await.map(drop),
+            Some(candidate) => self.try_out(&candidate).await.map(drop),
             None => {
                 self.stage.preview(None).await;
                 Ok(())
@@ -57,17 +90,20 @@ impl App {
     }
 
     pub async fn accept(&self, id: Option<&str>) -> Result<Verdict> {
+        let _settling = self.settling.lock().await;
         self.require_finished()?;
-        let candidate = self.workspace.require_candidate()?;
-        let tried = self.stage.try_out(&candidate).await?;
-        if tried.status == RevisionStatus::Broken {
-            let cause = tried.diagnostics.first().map(|fault| format!(" {fault}")).unwrap_or_default();
-            return Err(Problem::rejected(
-                format!("The proposal does not work, so the app was left as it is.{cause}"),
-                "Have it repaired, or reject it.",
-            ));
-        }
-        let revision = block_in_place(|| self.workspace.accept(id.unwrap_or(&candidate.proposal.id)))?;
+        let id =
+            id.map_or_else(|| self.workspace.require_candidate().map(|it| it.proposal.id), |id| Ok(id.to_owned()))?;
+        let merged = block_in_place(|| self.workspace.candidate_as_accepted(&id))?;
+        let was_showing = self.preview().is_some_and(|preview| preview.entry.is_none());
+        self.stage.let_save().await;
+        let accepted = self.try_out(&merged).await.and_then(require_working);
+        let revision = match accepted.and_then(|()| block_in_place(|| self.workspace.accept(&id))) {
+            Ok(revision) => revision,
+            Err(problem) if was_showing => return Err(problem),
+            // What the person types next must go to their real data.
+            Err(problem) => return self.end_proposal_preview().await.and(Err(problem)),
+        };
         // Built first, so that the old revision does not come back on the way.
         self.stage.verdict(revision).await?;
         self.stage.preview(None).await;
@@ -75,9 +111,14 @@ impl App {
     }
 
     pub async fn reject(&self) -> Result<()> {
+        let _settling = self.settling.lock().await;
         self.require_finished()?;
         block_in_place(|| self.workspace.reject())?;
-        if self.stage.status().borrow().canvas.preview.as_ref().is_none_or(|preview| preview.entry.is_some()) {
+        self.end_proposal_preview().await
+    }
+
+    async fn end_proposal_preview(&self) -> Result<()> {
+        if self.preview().is_none_or(|preview| preview.entry.is_some()) {
             return Ok(());
         }
         self.stage.preview(None).await;
@@ -90,4 +131,15 @@ impl App {
         }
         Ok(())
     }
+}
+
+fn require_working(tried: Verdict) -> Result<()> {
+    if tried.status != RevisionStatus::Broken {
+        return Ok(());
+    }
+    let cause = tried.diagnostics.first().map(|fault| format!(" {fault}")).unwrap_or_default();
+    Err(Problem::rejected(
+        format!("The proposal does not work, so the app was left as it is.{cause}"),
+        "Have it repaired, or reject it.",
+    ))
 }

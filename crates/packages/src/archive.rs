@@ -28,7 +28,7 @@ pub enum Fault {
     TooMany(usize),
 }
 
-type Contents = BTreeMap<String, Vec<u8>>;
+pub type Contents = BTreeMap<String, Vec<u8>>;
 
 /// Checks every entry, and returns the `wanted` ones by their paths inside the package.
 pub fn unpack(tarball: &[u8], limits: &Limits, wanted: impl Fn(&str) -> bool) -> Result<Contents, Fault> {

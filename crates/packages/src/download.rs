@@ -1,16 +1,21 @@
 //! One bounded request to a registry. Messages name the registry's origin, and never a token or a password.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, io::Read, time::Duration};
 
 use bytes::Bytes;
 use flect_protocol::{Attempt, ErrorCode, Problem, Result};
-use reqwest::{Client, Response, StatusCode, header::LOCATION, redirect::Policy};
+use reqwest::{
+    Client, Response, StatusCode,
+    header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, LOCATION},
+    redirect::Policy,
+};
 use tokio::{sync::OnceCell, time::timeout};
 use url::{Host, Url};
 
 use crate::{Limits, npmrc::Settings, registry::blocking};
 
 const MAX_REDIRECTS: usize = 10;
+const SHORT_LIST: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
 const CHECK_THE_CONNECTION: &str = "Check your connection and your npm registry setting, then try again.";
 
 #[derive(Default)]
@@ -47,11 +52,18 @@ pub struct Download<'a> {
     pub address: Url,
     /// What messages call the thing that is being fetched.
     pub subject: String,
+    /// Whether it is a package's list of versions, and not a tarball.
+    pub is_list: bool,
 }
 
 impl Download<'_> {
     pub async fn run(&self) -> Result<Bytes> {
-        let whole = async { self.read_body(self.follow_redirects().await?).await };
+        let whole = async {
+            let response = self.follow_redirects().await?;
+            let is_packed = self.is_list && response.headers().get(CONTENT_ENCODING).is_some_and(|it| it == "gzip");
+            let body = self.read_body(response).await?;
+            if is_packed { self.unpack(body).await } else { Ok(body) }
+        };
         self.within(self.limits.download, "did not finish in", whole).await?
     }
 
@@ -60,6 +72,9 @@ impl Download<'_> {
         let mut address = self.address.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.clients.for_address(&address).await?.get(address.clone());
+            if self.is_list {
+                request = request.header(ACCEPT, SHORT_LIST).header(ACCEPT_ENCODING, "gzip");
+            }
             if let Some(token) = self.settings.token(&address) {
                 request = request.bearer_auth(token);
             }
@@ -89,6 +104,15 @@ impl Download<'_> {
             body.extend_from_slice(&chunk);
         }
         Ok(body.into())
+    }
+
+    async fn unpack(&self, packed: Bytes) -> Result<Bytes> {
+        let (mut body, limit) = (Vec::new(), self.limits.tarball_bytes + 1);
+        let read =
+            move || Ok(flate2::bufread::GzDecoder::new(&*packed).take(limit).read_to_end(&mut body).map(|_| body));
+        let body =
+            blocking(read).await?.map_err(|error| self.unavailable(&format!("its answer is corrupt ({error})")))?;
+        self.check_size(body.len() as u64).map(|()| body.into())
     }
 
     fn check_size(&self, bytes: u64) -> Result<()> {

@@ -4,25 +4,34 @@ use std::{
     collections::HashMap,
     path::PathBuf,
     sync::{Arc, Weak},
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
-use flect_protocol::{Attempt, Result};
+use flect_protocol::{Attempt, ErrorCode, Problem, Result, limits::shorten};
 use futures::future::try_join_all;
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, OnceCell, Semaphore};
 use url::Url;
 
 use crate::{
     Limits, Package, Release,
+    archive::Contents,
     download::{Clients, Download},
     npmrc::Settings,
+    release::is_name,
     store::Store,
+    versions::Versions,
 };
 
-const MAX_PARALLEL_DOWNLOADS: usize = 8;
+const MAX_PARALLEL_DOWNLOADS: usize = 16;
+/// A list of versions is asked for once in this time.
+const LIST_LIFE: Duration = Duration::from_secs(60);
+
+type List = Arc<OnceCell<Versions>>;
 
 pub struct Registry {
-    store: Store,
+    pub(crate) store: Store,
+    lists: parking_lot::Mutex<HashMap<String, (Instant, List)>>,
     environment: Arc<HashMap<String, String>>,
     limits: Limits,
     clients: Clients,
@@ -37,6 +46,7 @@ impl Registry {
         Self {
             store: Store { folder: store },
             environment: Arc::new(environment.clone()),
+            lists: parking_lot::Mutex::default(),
             limits: Limits::default(),
             clients: Clients::default(),
             downloads: Semaphore::new(MAX_PARALLEL_DOWNLOADS),
@@ -54,7 +64,7 @@ impl Registry {
         let (store, wanted) = (self.store.clone(), release.clone());
         let tarball = match blocking(move || Ok(store.read(&wanted))).await? {
             Some(tarball) => tarball,
-            None => self.download(release).await?,
+            None => self.download(release, |_| false).await?.0,
         };
         Ok(Arc::new(Package::new(release.name(), release.version(), tarball)))
     }
@@ -75,19 +85,49 @@ impl Registry {
         blocking(move || Settings::load(&environment)).await
     }
 
-    async fn download(&self, release: &Release) -> Result<Bytes> {
-        let _slot = self.downloads.acquire().await.or_fail("start a download")?;
-        let settings = self.settings().await?;
-        let download = Download {
-            clients: &self.clients,
-            settings: &settings,
-            limits: &self.limits,
-            address: settings.address(release.name(), &release.tarball_path())?,
-            subject: release.to_string(),
+    /// The release that a range or a tag means now.
+    pub async fn choose(&self, name: &str, wanted: &str) -> Result<Release> {
+        let unknown = || {
+            let message = format!("The npm registry has no package named {}.", shorten(name, 120));
+            Problem::not_found(message, "Check the name, or use another package.")
         };
-        let tarball = download.run().await?;
+        if !is_name(name) {
+            return Err(unknown());
+        }
+        let list = {
+            let mut lists = self.lists.lock();
+            lists.retain(|_, (asked, _)| asked.elapsed() < LIST_LIFE);
+            Arc::clone(&lists.entry(name.to_owned()).or_insert_with(|| (Instant::now(), List::default())).1)
+        };
+        let ask = || async {
+            let settings = self.settings().await?;
+            let address = settings.address(name, &name.replace('/', "%2f"))?;
+            let body = self.get(&settings, address, name.to_owned(), true).await;
+            let body = body.map_err(|problem| if problem.code == ErrorCode::NotFound { unknown() } else { problem })?;
+            blocking(move || Ok(serde_json::from_slice(&body))).await?.map_err(|error| {
+                let message = format!("The registry's answer about {name} is not a list of versions: {error}.");
+                Problem::unavailable(message, "Check your npm registry setting, then try again.")
+            })
+        };
+        // The version may be about to be published.
+        list.get_or_try_init(ask).await?.choose(name, wanted).inspect_err(|_| _ = self.lists.lock().remove(name))
+    }
+
+    /// Returns the tarball, and the `wanted` files in it.
+    pub(crate) async fn download(&self, release: &Release, wanted: fn(&str) -> bool) -> Result<(Bytes, Contents)> {
+        let settings = self.settings().await?;
+        let usual = settings.address(release.name(), &release.tarball_path())?;
+        // A registry may name any place for a tarball. Flect goes only to the one that the user has set.
+        let own =
+            release.address.as_deref().and_then(|it| Url::parse(it).ok()).filter(|it| it.origin() == usual.origin());
+        let tarball = self.get(&settings, own.unwrap_or(usual), release.to_string(), false).await?;
         let (store, release, limits) = (self.store.clone(), release.clone(), self.limits);
-        blocking(move || store.admit(&release, &tarball, &limits).map(|()| tarball)).await
+        blocking(move || store.admit(&release, &tarball, &limits, wanted).map(|contents| (tarball, contents))).await
+    }
+
+    async fn get(&self, settings: &Settings, address: Url, subject: String, is_list: bool) -> Result<Bytes> {
+        let _slot = self.downloads.acquire().await.or_fail("start a download")?;
+        Download { clients: &self.clients, settings, limits: &self.limits, address, subject, is_list }.run().await
     }
 
     fn turn(&self, release: &Release) -> Arc<Mutex<()>> {

@@ -103,7 +103,7 @@ commands! {
     /// Opens a new app. An untouched empty one is reused.
     does "workspace.create" [Outside] CreateWorkspace { pub name: Option<String>, pub starter: Option<Starter> } -> WorkspaceSummary;
     does "workspace.open" [Outside] OpenWorkspace { pub id: WorkspaceId } -> WorkspaceSummary;
-    /// Opens a folder in place, and changes nothing in it.
+    /// Opens a folder in place, and changes nothing in it. A zip file or a Git URL is copied into a new app.
     does "workspace.openFolder" [Outside Launcher] OpenFolder { pub path: String } -> WorkspaceSummary;
     does "workspace.rename" [Outside] RenameWorkspace { pub id: WorkspaceId, pub name: String } -> ();
     /// Moves an app to the trash. A folder that was opened in place stays where it is.
@@ -115,8 +115,17 @@ commands! {
     does "workspace.openInEditor" [Outside] OpenInEditor {} -> ();
     does "workspace.reveal" [Outside] RevealFolder {} -> ();
 
-    /// Shows the system's folder picker. Only the window has one.
-    does "host.chooseFolder" [] ChooseFolder {} -> Option<String>;
+    reads "project.inspect" [Outside Shaper] InspectProject {} -> ProjectReport;
+    /// `path` must not exist, or be an empty folder. By default it is a new one in Downloads.
+    does "project.export" [Outside] ExportProject { pub format: ExportFormat, pub path: Option<String> } -> Exported;
+    does "data.export" [Outside] ExportData { pub path: Option<String> } -> DataMoved;
+    /// Replaces the app's data, undoably, with an export: the file at `path`, or its `text`.
+    does "data.import" [Outside] ImportData { pub path: Option<String>, pub text: Option<String> } -> DataMoved;
+
+    /// Shows the system's picker for a folder, or for a zip file. Only the window has one.
+    does "host.chooseFolder" [] ChooseFolder { pub zip: Option<bool> } -> Option<String>;
+    /// Shows the folder that holds `path` in the file manager.
+    does "host.reveal" [] RevealPath { pub path: String } -> ();
     /// Opens an http, https or mailto address in the system's own program.
     does "host.openLink" [] OpenLink { pub url: String } -> ();
 

@@ -12,6 +12,10 @@ names! {
         Compile,
         /// An import names a file, package or export that does not exist.
         Link,
+        /// A package cannot be had from the registry.
+        Package,
+        /// The project needs a framework or a plugin that Flect does not run.
+        Unsupported,
         Type,
         Test,
         /// The page overflows, or a control has no name, or text is too faint.
@@ -85,4 +89,22 @@ impl std::fmt::Display for Diagnostic {
             (None, _) => formatter.write_str(&self.message),
         }
     }
+}
+
+pub fn parse_json<T: serde::de::DeserializeOwned>(path: &WorkspacePath, text: &str) -> Result<T, Diagnostic> {
+    serde_json::from_str(text).map_err(|error| {
+        let message = format!("This is not valid JSON: {error}.");
+        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let offset = line_start + error.column().saturating_sub(1);
+        Diagnostic::error(DiagnosticKind::Compile, message).at_offset(path, text, offset)
+    })
+}
+
+/// Each document in the file.
+pub fn parse_yaml(path: &WorkspacePath, text: &str) -> Result<Vec<serde_json::Value>, Diagnostic> {
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+        let (line, column) = error.location().map_or((1, 1), |place| (place.line() as u32, place.column() as u32));
+        Diagnostic::error(DiagnosticKind::Compile, format!("This is not valid YAML: {error}")).at(path, line, column)
+    })
 }

@@ -62,6 +62,10 @@ records! {
         pub diagnostics: Vec<Diagnostic>,
         /// The revision on the canvas: this one if it is live, and otherwise the last good one.
         pub showing: Option<RevisionId>,
+        /// The packages that the edit imports, and that Flect added to package.json with it, as `name@version`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<Vec<String>>", optional)]
+        pub added: Vec<String>,
     }
 
     pub struct Proposed {

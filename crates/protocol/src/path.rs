@@ -72,3 +72,17 @@ impl<'de> serde::Deserialize<'de> for WorkspacePath {
         Self::new(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
+
+/// Follows `relative` from `folder`, or from the top if it starts with `/`. `None` if it climbs out of the workspace.
+pub fn join_path(folder: &str, relative: &str) -> Option<String> {
+    let base = if relative.starts_with('/') { "" } else { folder };
+    let mut parts = Vec::new();
+    for part in base.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

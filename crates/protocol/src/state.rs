@@ -1,8 +1,8 @@
 //! The state that the shell draws, and the events that keep it current.
 
 use crate::{
-    CanvasState, CanvasWidth, ConversationId, ConversationState, HistoryState, InterfaceAction, Message, MessageId,
-    ModelState, Problem, Proposal, RevisionId, Target,
+    CanvasState, CanvasWidth, ConversationId, ConversationState, Fetching, HistoryState, InterfaceAction, Message,
+    MessageId, ModelState, Problem, ProjectReport, Proposal, RevisionId, Target,
     wire::{names, numbers, records, unions},
 };
 
@@ -55,6 +55,9 @@ records! {
         pub model: ModelState,
         pub rail: Rail,
         pub proposal: Option<Proposal>,
+        pub project: ProjectReport,
+        /// Present while packages are being fetched.
+        pub fetching: Option<Fetching>,
         pub target: Target,
         pub width: CanvasWidth,
         /// Whether outside programs may drive Flect.
@@ -77,6 +80,8 @@ impl AppState {
             model: ModelState { auto: true, active: None, searching: true },
             rail,
             proposal: None,
+            project: ProjectReport::default(),
+            fetching: None,
             target: Target::default(),
             width: CanvasWidth::default(),
             control: false,

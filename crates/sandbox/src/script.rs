@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Function, Runtime, promise::MaybePromise};
+use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Exception, Function, Runtime, promise::MaybePromise};
 
 /// The thread that uses a sandbox needs a stack comfortably larger than this.
 pub const STACK_BYTES: usize = 4 << 20;
@@ -42,6 +42,21 @@ impl Sandbox {
         let watched = Rc::clone(&deadline);
         runtime.set_interrupt_handler(Some(Box::new(move || Instant::now() > watched.get())));
         Ok(Self { context: Context::full(&runtime).map_err(failed)?, limits, deadline })
+    }
+
+    /// Gives scripts a global function of two strings. The time that it takes is not held against them.
+    pub fn provide(
+        &self,
+        name: &str,
+        answer: impl Fn(&str, &str) -> Result<String, String> + 'static,
+    ) -> Result<(), Failure> {
+        let deadline = Rc::clone(&self.deadline);
+        let function = move |context: Ctx, first: String, second: String| {
+            let (began, outcome) = (Instant::now(), answer(&first, &second));
+            deadline.set(deadline.get() + began.elapsed());
+            outcome.map_err(|message| Exception::throw_message(&context, &message))
+        };
+        self.within_limits(|context| context.globals().set(name, Function::new(context.clone(), function)?))
     }
 
     pub fn run(&self, script: &str) -> Result<(), Failure> {

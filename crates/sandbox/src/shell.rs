@@ -1,6 +1,7 @@
 //! A Bash interpreter in this process. It has no network, no programs and no file of the host's.
 
 use std::{
+    collections::BTreeSet,
     path::{Component, Path, PathBuf},
     sync::{Arc, atomic::Ordering},
     time::Duration,
@@ -8,10 +9,11 @@ use std::{
 
 use bashkit::{
     Bash, BashBuilder, Builtin, BuiltinContext, ExecResult, ExecutionLimits, FileSystem, FsLimits, InMemoryFs,
-    MemoryLimits, ShellFeatures,
+    MemoryLimits, ShellFeatures, StreamData,
     hooks::{HookAction, ToolEvent},
 };
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::{runtime::Handle, sync::oneshot};
 
 const HOME: &str = "/workspace";
@@ -19,8 +21,6 @@ const MAX_OUTPUT_BYTES: usize = 64 << 10;
 const MAX_FILES_BYTES: u64 = 32 << 20;
 const MAX_TIME: Duration = Duration::from_secs(120);
 const STACK_BYTES: usize = 64 << 20;
-/// These run text that the script itself does not show.
-const INDIRECT: [&str; 7] = ["eval", "source", ".", "bash", "sh", "trap", "alias"];
 
 /// A command of the host's that nothing in the shell can stand in for.
 pub trait Reserved: Send + Sync {
@@ -36,6 +36,7 @@ pub struct Invocation<'a> {
     files: &'a dyn FileSystem,
 }
 
+#[derive(Default)]
 pub struct Ran {
     pub stdout: String,
     pub stderr: String,
@@ -70,7 +71,8 @@ impl Shell {
             .max_stderr_bytes(MAX_OUTPUT_BYTES);
         let name = reserved.name();
         let builder = Bash::builder().fs(self.0).cwd(HOME).env("HOME", HOME).limits(limits);
-        let (builder, warning) = protect(builder.builtin(name, Box::new(Adapter(reserved))), name, script);
+        let output = Output::default();
+        let (builder, prelude) = protect(builder.builtin(name, Box::new(Adapter(reserved))), name, script, &output);
         let mut bash = builder.build();
 
         let (cancelled, (ran, outcome)) = (bash.cancellation_token(), oneshot::channel());
@@ -82,46 +84,65 @@ impl Shell {
             }
             drop(abandon);
         });
+        let so_far = Arc::clone(&output);
+        let follow = Box::new(move |printed: &StreamData, _: &StreamData| {
+            let stdout = &mut so_far.lock().stdout;
+            stdout.extend((stdout.len() < MAX_OUTPUT_BYTES).then(|| printed.to_string()));
+        });
         let result = tokio::select! {
-            result = bash.exec(script) => result,
+            result = async { bash.exec(&prelude).await?; bash.exec_streaming(script, follow).await } => result,
             _ = abandoned => return,
         };
-        let _ = ran.send(result.map_or_else(failed, |result| {
-            let is_cut = result.stdout_truncated || result.stderr_truncated;
-            let cut =
-                if is_cut { format!("bash: output was cut at {MAX_OUTPUT_BYTES} bytes\n") } else { String::new() };
-            Ran {
-                stdout: result.stdout.to_string(),
-                stderr: format!("{warning}{}{cut}", result.stderr),
-                exit_code: result.exit_code,
+        let Ran { stdout, stderr: notes, .. } = std::mem::take(&mut *output.lock());
+        let _ = ran.send(match result {
+            Ok(result) => {
+                let is_cut = result.stdout_truncated || result.stderr_truncated;
+                let cut =
+                    if is_cut { format!("bash: output was cut at {MAX_OUTPUT_BYTES} bytes\n") } else { String::new() };
+                Ran {
+                    stdout: result.stdout.to_string(),
+                    stderr: format!("{notes}{}{cut}", result.stderr),
+                    exit_code: result.exit_code,
+                }
             }
-        }));
+            Err(error) => {
+                Ran { stdout: stdout[..stdout.floor_char_boundary(MAX_OUTPUT_BYTES)].into(), ..failed(error) }
+            }
+        });
     }
 }
 
-/// The interpreter finds a function before a builtin, and cannot make one read-only. So a script gets either its
-/// own functions, none of which has the reserved name, or the ways to run text that cannot be checked beforehand.
-fn protect(builder: BashBuilder, name: &'static str, script: &str) -> (BashBuilder, String) {
+/// What has been printed, for a script that ends at a limit, and why commands were refused.
+type Output = Arc<Mutex<Ran>>;
+
+/// The interpreter finds a function before a builtin, and cannot make one read-only. So it has room for exactly the
+/// functions that the script shows, and the prelude that is returned fills that room before the script runs.
+fn protect(builder: BashBuilder, name: &'static str, script: &str, output: &Output) -> (BashBuilder, String) {
     let analysis = bashkit::analysis::analyze(script).ok().filter(|analysis| !analysis.truncated);
-    let functions = analysis.map(|analysis| analysis.functions).unwrap_or_default();
-    let tries_to_shadow = functions.iter().any(|function| function == name);
-    let has_functions = !functions.is_empty() && !tries_to_shadow;
-    let builder = builder.before_tool(Box::new(move |tool: ToolEvent| {
-        let names_it = tool.args.iter().any(|argument| argument.split('=').next() == Some(name));
-        match tool.name.as_str() {
-            "alias" | "enable" | "hash" if names_it => HookAction::Cancel(format!("{name} is reserved")),
-            other if has_functions && INDIRECT.contains(&other) => {
-                HookAction::Cancel("it is not available in a script that defines functions".into())
-            }
-            _ => HookAction::Continue(tool),
-        }
-    }));
-    if has_functions {
-        return (builder.shell_features(ShellFeatures::all().script_execution(false)), String::new());
+    let mut functions = BTreeSet::from_iter(analysis.map(|analysis| analysis.functions).unwrap_or_default());
+    if functions.remove(name) {
+        output.lock().stderr = format!("bash: {name} is reserved, so no function of that name was defined\n");
     }
-    let warning =
-        if tries_to_shadow { format!("bash: {name} is reserved, so no function was defined\n") } else { String::new() };
-    (builder.memory_limits(MemoryLimits::new().max_function_count(0)), warning)
+    let prelude: String = functions.iter().map(|function| format!("{function}() {{ return 127; }}\n")).collect();
+    let builder = builder
+        .memory_limits(MemoryLimits::new().max_function_count(functions.len()))
+        .shell_features(ShellFeatures::all().script_execution(functions.is_empty()));
+    let output = Arc::clone(output);
+    let guard = move |tool: ToolEvent| {
+        let names_it = tool.args.iter().any(|argument| argument.split('=').next() == Some(name));
+        let why = match tool.name.as_str() {
+            "alias" | "enable" | "hash" if names_it => format!("{name} is reserved"),
+            "unset" if tool.args.iter().any(|argument| functions.contains(argument)) => {
+                "a function cannot be unset".into()
+            }
+            "bash" | "sh" if !functions.is_empty() => "it is not available in a script that defines functions".into(),
+            _ => return HookAction::Continue(tool),
+        };
+        let (notes, line) = (&mut output.lock().stderr, format!("bash: {}: {why}\n", tool.name));
+        notes.extend((!notes.contains(&line)).then_some(line));
+        HookAction::Cancel(why)
+    };
+    (builder.before_tool(Box::new(guard)), prelude + ":")
 }
 
 fn failed(error: impl std::fmt::Display) -> Ran {

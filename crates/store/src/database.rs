@@ -12,7 +12,7 @@ use rusqlite::{Connection, Transaction, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// The position of a migration, from 1, is the format version that it leads to. Never change one that was released.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
 #[derive(Clone)]
 pub struct Database(Arc<Mutex<Connection>>);

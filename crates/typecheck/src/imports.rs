@@ -4,7 +4,8 @@
 
 use std::sync::LazyLock;
 
-use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath, limits::shorten, redact};
+use flect_packages::tsconfig::Tsconfig;
+use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath, join_path, limits::shorten, redact};
 use regex::{Captures, Regex};
 
 const QUOTED: &str = r#"("[^"\n]*"|'[^'\n]*')"#;
@@ -62,11 +63,14 @@ fn import(captures: Captures) -> Option<Import> {
     })
 }
 
-pub fn target<'a>(tree: &'a Tree, importer: &WorkspacePath, specifier: &str) -> Target<'a> {
+pub fn target<'a>(tree: &'a Tree, tsconfig: &Tsconfig, importer: &WorkspacePath, specifier: &str) -> Target<'a> {
     let specifier = specifier.split('?').next().unwrap_or_default().replace('\\', "/");
-    let files = |folder, path| join(folder, path).map(|path| candidates(tree, &path));
+    let files =
+        |folder, path: &str| join_path(folder, path.trim_start_matches('/')).map(|path| candidates(tree, &path));
+    let mapped: Vec<_> = tsconfig.candidates(&specifier).flat_map(|path| candidates(tree, &path)).collect();
     let found = match specifier.split_once('/').unwrap_or((&specifier, "")) {
         ("." | "..", _) => files(importer.folder(), &specifier),
+        _ if !mapped.is_empty() => Some(mapped),
         ("@", rest) => files("src", rest),
         // As in Vite, an absolute path starts at the workspace or its `public` folder, if the file is there.
         ("", rest) if !rest.is_empty() => {
@@ -82,19 +86,6 @@ pub fn outside(specifier: &str) -> Diagnostic {
     let specifier = shorten(&redact(specifier), 200);
     let message = format!("'{specifier}' leads outside the workspace. The type check reads only the app's own files.");
     Diagnostic::error(DiagnosticKind::Type, message)
-}
-
-/// `None` if `path` climbs out of the workspace.
-pub fn join(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop()?,
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }
 
 fn candidates<'a>(tree: &'a Tree, path: &str) -> Vec<&'a WorkspacePath> {

@@ -6,6 +6,7 @@
 mod declarations;
 mod imports;
 mod output;
+mod packages;
 mod process;
 mod project;
 mod sources;
@@ -14,10 +15,10 @@ mod tsconfig;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use flect_packages::Registry;
+use flect_packages::{Dependencies, Registry};
 use flect_protocol::{Attempt, Diagnostic, Result, Tree};
 
-use crate::{project::Project, sources::Sources, toolchain::Toolchain};
+use crate::{packages::Typings, project::Project, sources::Sources, toolchain::Toolchain};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -44,16 +45,20 @@ impl TypeChecker {
     }
 
     /// The tree's type errors, by path, line and column. Dropping the future stops the download or the compiler.
-    pub async fn check(&self, tree: &Tree) -> Result<Vec<Diagnostic>> {
+    ///
+    /// Without `dependencies`, only the packages that ship inside Flect have types.
+    pub async fn check(&self, tree: &Tree, dependencies: Option<Arc<Dependencies>>) -> Result<Vec<Diagnostic>> {
         let tree = tree.clone();
         let sources = blocking(move || Ok(Sources::gather(tree))).await?;
         if sources.files.is_empty() {
             return Ok(sources.faults);
         }
-        let tools = self.toolchain.provide(&sources.declarations).await?;
+        let typings = Typings::gather(&sources.packages, dependencies).await?;
+        let tools = self.toolchain.provide(&typings.pinned).await?;
         let runs = self.runs.clone();
         let project =
-            blocking(move || Project::write(&runs, sources, &tools).or_fail("prepare the type check")).await?;
+            blocking(move || Project::write(&runs, sources, &tools, &typings).or_fail("prepare the type check"))
+                .await?;
         process::run(project.command(), self.time_limit, move |outcome| output::diagnostics(&outcome, &project)).await
     }
 }

@@ -2,15 +2,14 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use flect_protocol::{
-    Diagnostic, DiagnosticKind, ErrorCode, Problem, Result, Tree, WorkspacePath, limits::shorten, redact,
-};
+use flect_protocol::{Diagnostic, DiagnosticKind, ErrorCode, Problem, Result, WorkspacePath, limits::shorten, redact};
 use regex::Regex;
 
 use crate::{
     imports::{self, Target},
     process::Outcome,
     project::Project,
+    sources::Sources,
 };
 
 /// Errors about a module that was not loaded. Each quotes the import first, and some go on to say what is on disk.
@@ -31,7 +30,8 @@ pub fn diagnostics(outcome: &Outcome, project: &Project) -> Result<Vec<Diagnosti
             || Some((tree.get_key_value(error.get(1)?.as_str())?.0, error[2].parse().ok()?, error[3].parse().ok()?));
         diagnostics.push(match place() {
             Some((path, line, column)) => {
-                let reworded = UNLOADED_MODULE.contains(&code).then(|| unloaded_module(tree, path, message));
+                let reworded =
+                    UNLOADED_MODULE.contains(&code).then(|| unloaded_module(&project.sources, path, message));
                 reworded.unwrap_or_else(|| type_error(message)).at(path, line, column)
             }
             None => type_error(message),
@@ -56,14 +56,14 @@ pub fn diagnostics(outcome: &Outcome, project: &Project) -> Result<Vec<Diagnosti
     Ok(diagnostics)
 }
 
-fn unloaded_module(tree: &Tree, importer: &WorkspacePath, message: &str) -> Diagnostic {
+fn unloaded_module(sources: &Sources, importer: &WorkspacePath, message: &str) -> Diagnostic {
     let specifier = message.split('\'').nth(1).unwrap_or_default();
-    match imports::target(tree, importer, specifier) {
+    match imports::target(&sources.tree, &sources.tsconfig, importer, specifier) {
         Target::Outside => imports::outside(specifier),
         Target::Files(_) => type_error(&format!("Cannot find the module '{specifier}'.")),
-        Target::Package => type_error(&format!(
-            "Cannot find types for '{specifier}'. Flect has them for react, react-dom, lucide-react and vitest."
-        )),
+        Target::Package => {
+            type_error(&format!("Cannot find types for '{specifier}'. Check that package.json lists it."))
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::{declarations::AMBIENT, sources::Sources, toolchain::Tools, tsconfig};
+use crate::{declarations::AMBIENT, packages::Typings, sources::Sources, toolchain::Tools, tsconfig};
 
 /// No file of the app is copied below `node_modules`, so none can replace what is here.
 const OWN_FOLDER: &str = "node_modules/.flect";
@@ -24,13 +24,13 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn write(runs: &Path, sources: Sources, tools: &Tools) -> io::Result<Self> {
+    pub fn write(runs: &Path, sources: Sources, tools: &Tools, typings: &Typings) -> io::Result<Self> {
         fs::create_dir_all(runs)?;
         remove_abandoned(runs);
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("run-").permissions(private).tempdir_in(runs.canonicalize()?)?;
         let project = Self { folder, compiler: tools.compiler.clone(), sources };
-        project.fill(tools)?;
+        project.fill(tools, typings)?;
         Ok(project)
     }
 
@@ -45,7 +45,7 @@ impl Project {
         command
     }
 
-    fn fill(&self, tools: &Tools) -> io::Result<()> {
+    fn fill(&self, tools: &Tools, typings: &Typings) -> io::Result<()> {
         let tree = &self.sources.tree;
         // Without one, the compiler would consult a `package.json` in some folder above.
         fs::write(
@@ -54,6 +54,9 @@ impl Project {
         )?;
         for path in &self.sources.files {
             fs::write(self.place(path)?, tree[path].text().as_bytes())?;
+        }
+        for (path, bytes) in &typings.files {
+            fs::write(self.place(&format!("node_modules/{path}"))?, bytes)?;
         }
         for (path, installed) in tools.declarations.iter().chain(&tools.manifests) {
             fs::copy(installed, self.place(&format!("node_modules/{path}"))?)?;
@@ -65,12 +68,18 @@ impl Project {
         let root = self.root();
         // The app comes first, so that its own declaration of `*.svg`, say, wins.
         let files: Vec<_> = (self.sources.files.iter().map(|path| format!("{root}/{path}")))
-            .chain(tools.declarations.keys().map(|path| format!("{root}/node_modules/{path}")))
+            .chain(
+                tools
+                    .declarations
+                    .keys()
+                    .chain(typings.files.keys().filter(|path| path.ends_with("ts")))
+                    .map(|path| format!("{root}/node_modules/{path}")),
+            )
             .chain(AMBIENT.iter().map(|(name, _)| format!("{root}/{OWN_FOLDER}/{name}")))
             .collect();
         fs::write(
             self.place(&format!("{OWN_FOLDER}/tsconfig.json"))?,
-            tsconfig::for_app(tree, &root, &files).to_string(),
+            tsconfig::for_app(&self.sources.tsconfig, &root, &files).to_string(),
         )
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use flect_packages::tsconfig::{self, Tsconfig};
 use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath, limits::MAX_SOURCE_BYTES};
 
 use crate::{
-    declarations,
     imports::{self, Target},
+    tsconfig::jsx_source,
 };
 
 const TYPESCRIPT: [&str; 4] = [".ts", ".tsx", ".mts", ".cts"];
@@ -20,15 +21,16 @@ const MAX_OUTSIDE_PER_FILE: usize = 100;
 pub struct Sources {
     pub tree: Tree,
     pub files: BTreeSet<WorkspacePath>,
-    /// Paths below `node_modules`.
-    pub declarations: BTreeSet<String>,
+    pub tsconfig: Tsconfig,
+    /// The specifiers that name packages.
+    pub packages: BTreeSet<String>,
     /// What is known to be wrong before the compiler runs.
     pub faults: Vec<Diagnostic>,
 }
 
 impl Sources {
     pub fn gather(tree: Tree) -> Self {
-        let mut sources = Self { tree: tree.clone(), ..Self::default() };
+        let mut sources = Self { tree: tree.clone(), tsconfig: tsconfig::read(&tree), ..Self::default() };
         let mut seen = BTreeSet::new();
         let mut pending: Vec<_> = tree.keys().rev().filter(|path| is_app_typescript(path)).collect();
         while let Some(path) = pending.pop() {
@@ -54,13 +56,13 @@ impl Sources {
             return imported;
         }
         if ends_with_any(path, &[".tsx", ".jsx"]) {
-            self.declarations.extend(declarations::needed_by("react/jsx-runtime"));
+            self.packages.insert(format!("{}/jsx-runtime", jsx_source(&self.tsconfig)));
         }
         let text = file.text();
         let mut may_reach_outside = false;
         for import in imports::possible(&text) {
-            match imports::target(tree, path, &import.specifier) {
-                Target::Package => self.declarations.extend(declarations::needed_by(&import.specifier)),
+            match imports::target(tree, &self.tsconfig, path, &import.specifier) {
+                Target::Package => _ = self.packages.insert(import.specifier),
                 // With `?raw` or `?url`, a script is only text.
                 Target::Files(_) if import.specifier.contains('?') => {}
                 Target::Files(files) => imported.extend(files),
@@ -70,7 +72,9 @@ impl Sources {
         // The compiler says nothing about references, assets, or anything in a `.d.ts` file.
         if may_reach_outside {
             let outside = imports::certain(&text)
-                .filter(|import| matches!(imports::target(tree, path, &import.specifier), Target::Outside))
+                .filter(|import| {
+                    matches!(imports::target(tree, &self.tsconfig, path, &import.specifier), Target::Outside)
+                })
                 .take(MAX_OUTSIDE_PER_FILE)
                 .map(|import| imports::outside(&import.specifier).at_offset(path, &text, import.offset));
             self.faults.extend(outside);

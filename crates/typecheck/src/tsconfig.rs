@@ -1,12 +1,7 @@
-//! The configuration that the compiler runs under. The app's own contributes switches, and never a path.
+//! The configuration that the compiler runs under. The app's own contributes switches, and paths inside it.
 
-use flect_protocol::{Tree, WorkspacePath, limits::MAX_SOURCE_BYTES};
-use serde_json::{Map, Value, json};
-
-use crate::imports;
-
-/// Ends a cycle of `extends`.
-const MAX_EXTENDED_FILES: usize = 32;
+use flect_packages::tsconfig::Tsconfig;
+use serde_json::{Value, json};
 
 const HONOURED: [&str; 25] = [
     "allowUnreachableCode",
@@ -37,7 +32,7 @@ const HONOURED: [&str; 25] = [
 ];
 
 /// `root` and `files` are absolute.
-pub fn for_app(tree: &Tree, root: &str, files: &[String]) -> Value {
+pub fn for_app(own: &Tsconfig, root: &str, files: &[String]) -> Value {
     let mut options = json!({
         // Loads `files` and nothing else, whatever they import or refer to.
         "noResolve": true,
@@ -56,9 +51,15 @@ pub fn for_app(tree: &Tree, root: &str, files: &[String]) -> Value {
         "allowImportingTsExtensions": true,
         "paths": { "@/*": [format!("{root}/src/*")], "/*": [format!("{root}/*")] },
     });
-    for (name, value) in app_switches(tree) {
-        options[name] = value;
+    for name in HONOURED {
+        if let Some(on) = own.options.get(name).and_then(Value::as_bool) {
+            options[name] = on.into();
+        }
     }
+    for (pattern, targets) in own.paths.iter().filter(|(_, targets)| !targets.is_empty()) {
+        options["paths"][pattern] = targets.iter().map(|target| format!("{root}/{target}")).collect();
+    }
+    options["jsxImportSource"] = jsx_source(own).into();
     // The compiler would refuse the combination, and check nothing.
     if options.get("strictNullChecks").unwrap_or(&options["strict"]) == false {
         options["strictPropertyInitialization"] = false.into();
@@ -67,49 +68,6 @@ pub fn for_app(tree: &Tree, root: &str, files: &[String]) -> Value {
     json!({ "compilerOptions": options, "files": files })
 }
 
-fn app_switches(tree: &Tree) -> Map<String, Value> {
-    let mut switches = Map::new();
-    let mut pending: Vec<_> = app_config(tree).into_iter().collect();
-    for _ in 0..MAX_EXTENDED_FILES {
-        let Some((path, config)) = pending.pop() else { break };
-        for name in HONOURED {
-            if let Some(on) = config["compilerOptions"][name].as_bool() {
-                // A file wins over those it extends, and a later one of those over an earlier.
-                switches.entry(name).or_insert(on.into());
-            }
-        }
-        let bases = list(&config["extends"]).iter().take(MAX_EXTENDED_FILES);
-        pending.extend(bases.filter_map(|base| read(tree, path.folder(), base.as_str()?)));
-    }
-    switches
-}
-
-/// Vite's templates keep the app's settings in a second file, which `tsconfig.json` only refers to.
-fn app_config(tree: &Tree) -> Option<(&WorkspacePath, Value)> {
-    let (path, root) = read(tree, "", "tsconfig.json")?;
-    let covers_the_app = |config: &Value| {
-        let mut patterns = list(&config["include"]).iter().filter_map(Value::as_str);
-        patterns.any(|pattern| pattern.trim_start_matches("./").starts_with("src"))
-    };
-    let referred = list(&root["references"])
-        .iter()
-        .take(MAX_EXTENDED_FILES)
-        .filter_map(|reference| read(tree, "", reference["path"].as_str()?))
-        .find(|(_, config)| covers_the_app(config));
-    referred.or(Some((path, root)))
-}
-
-fn read<'a>(tree: &'a Tree, folder: &str, name: &str) -> Option<(&'a WorkspacePath, Value)> {
-    let path = imports::join(folder, name)?;
-    let (path, file) = ["", ".json", "/tsconfig.json"]
-        .iter()
-        .find_map(|ending| tree.get_key_value(format!("{path}{ending}").as_str()))
-        .filter(|(_, file)| file.bytes.len() <= MAX_SOURCE_BYTES)?;
-    let mut text = file.text().into_owned();
-    json_strip_comments::strip(&mut text).ok()?;
-    Some((path, serde_json::from_str(&text).ok()?))
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+pub fn jsx_source(own: &Tsconfig) -> &str {
+    own.options.get("jsxImportSource").and_then(Value::as_str).unwrap_or("react")
 }

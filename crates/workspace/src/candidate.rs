@@ -4,8 +4,8 @@
 //! never in the folder, and outlives a restart.
 
 use flect_protocol::{
-    Attempt, EditFiles, EntryChanges, EntryKind, Problem, Proposal, RepositoryStatus, Result, RevisionId, Tree,
-    changes, limits::shorten,
+    Attempt, EditFiles, EntryChanges, EntryKind, INTERFACE_FILE, Problem, Proposal, RepositoryStatus, Result,
+    RevisionId, Tree, changes, limits::shorten,
 };
 use git2::Oid;
 use serde::{Deserialize, Serialize};
@@ -89,6 +89,9 @@ impl Workspace {
             ));
         }
         let tree = edit::edited(files, &head, &request.edits)?;
+        // A document that replaces the one before is all that is proposed, so its name is the proposal's.
+        let is_document = changes(&base.tree, &tree).all(|change| change.path.as_str() == INTERFACE_FILE);
+        let title = if is_document { edit::title(&request.summary) } else { title };
         let label = Label { format: 1, title, base: base_revision, revision: RevisionId(head.revision.0 + 1) };
         let (commit, _) = files.repository.commit_to(CANDIDATE, &base, &tree, &serde_json::json!(label).to_string())?;
         let candidate = Candidate::new(commit, base, tree, label);
@@ -97,10 +100,15 @@ impl Workspace {
         Ok(candidate)
     }
 
-    /// Makes the candidate a revision, merged with whatever has changed since it began.
-    pub fn accept(&self, id: &str) -> Result<RevisionId> {
-        let files = &mut self.files.lock();
-        let head = self.catch_up(files, [""])?;
+    /// The candidate, merged with whatever has changed since it began.
+    pub fn candidate_as_accepted(&self, id: &str) -> Result<Candidate> {
+        let head = self.catch_up(&mut self.files.lock(), [""])?;
+        let (mut candidate, tree) = self.merged(id, &head)?;
+        candidate.head.tree = tree;
+        Ok(candidate)
+    }
+
+    fn merged(&self, id: &str, head: &Head) -> Result<(Candidate, Tree)> {
         let candidate = self.require_candidate()?;
         if candidate.proposal.id != id {
             return Err(Problem::conflict("The proposal has changed.", "Look at it again before accepting it."));
@@ -112,6 +120,14 @@ impl Workspace {
                 "Reject it and ask for it again, or undo the later change.",
             )
         })?;
+        Ok((candidate, tree))
+    }
+
+    /// Makes that a revision.
+    pub fn accept(&self, id: &str) -> Result<RevisionId> {
+        let files = &mut self.files.lock();
+        let head = self.catch_up(files, [""])?;
+        let (candidate, tree) = self.merged(id, &head)?;
         // A kill may have come between these two steps before.
         let revision = match changes(&head.tree, &tree).next() {
             Some(_) => {

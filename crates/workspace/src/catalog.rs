@@ -12,7 +12,10 @@ use flect_store::Database;
 use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, Params};
 
-use crate::{AppData, Workspace, templates};
+use crate::{
+    AppData, Workspace, templates,
+    transfer::{archive, clone},
+};
 
 const UNNAMED: &str = "New app";
 const NEXT_OPENED: &str = "(SELECT coalesce(max(opened), 0) + 1 FROM workspaces)";
@@ -60,7 +63,15 @@ impl Catalog {
     }
 
     /// Loads the workspace for a folder of the person's own, adding it if it is new.
+    /// A zip file or a Git URL is copied into a new app.
     pub fn load_folder(&self, path: &Path) -> Result<Arc<Workspace>> {
+        if let Some(address) = path.to_str().filter(|text| flect_protocol::is_git_address(text)) {
+            return self.import(|folder| clone::clone(address, folder));
+        }
+        if path.is_file() && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip")) {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            return self.import(|folder| archive::unpack(path, folder).map(|()| name.into()));
+        }
         let refuse =
             |why: &str| Problem::invalid(format!("{} {why}.", path.display()), "Choose the folder of one app.");
         let folder = path.canonicalize().map_err(|error| refuse(&format!("cannot be opened: {error}")))?;
@@ -77,6 +88,16 @@ impl Catalog {
         let name = folder.file_name().map(|name| name.to_string_lossy());
         let id = self.insert(name.as_deref(), Some(text))?;
         self.load(id).or_else(|problem| self.purge(id).and(Err(problem)))
+    }
+
+    /// `fill` returns the app's name. The app is listed only once its folder is whole.
+    fn import(&self, fill: impl FnOnce(&Path) -> Result<String>) -> Result<Arc<Workspace>> {
+        let (apps, action) = (self.home.join("apps"), "create the app's folder");
+        let draft = fs::create_dir_all(&apps).and_then(|()| tempfile::tempdir_in(&apps)).or_fail(action)?;
+        let name = checked_name(&fill(draft.path())?).ok();
+        let id = self.insert(name.as_deref(), None)?;
+        let loaded = fs::rename(draft.path(), self.own_folder(id)).or_fail(action).and_then(|()| self.load(id));
+        loaded.or_else(|problem| self.purge(id).and(Err(problem)))
     }
 
     /// Loads a workspace and follows its folder until the result is dropped.

@@ -173,7 +173,7 @@ impl Drop for AppData {
     }
 }
 
-fn units(key: &str, value: Option<&str>) -> usize {
+pub(crate) fn units(key: &str, value: Option<&str>) -> usize {
     value.map_or(0, |value| key.encode_utf16().count() + value.encode_utf16().count())
 }
 

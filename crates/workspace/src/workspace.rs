@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    AppData, Candidate,
+    AppData, Candidate, Surroundings,
     data::Entries,
     folder::Folder,
     ledger::{Ledger, NewRevision, Reason},
@@ -50,6 +50,7 @@ pub struct Workspace {
     pub id: WorkspaceId,
     pub root: PathBuf,
     pub data: Arc<AppData>,
+    pub surroundings: Arc<Surroundings>,
     pub(crate) ledger: Ledger,
     /// Held for the whole of a change, so changes happen one at a time.
     pub(crate) files: Mutex<Files>,
@@ -77,6 +78,7 @@ impl Workspace {
         let (watch_folder, folder_changes) = watcher::watch(&root)?;
         let mut folder = Folder::new(root.clone(), watch_folder);
         let repository = Repository::open(history)?;
+        let surroundings = Arc::new(Surroundings::new(root.clone(), id, database.clone()));
         let ledger = Ledger { workspace: id, database };
         let last = ledger.revision_before(NEWEST)?;
         let scanned = folder.refresh(&Tree::new(), [""]);
@@ -91,6 +93,7 @@ impl Workspace {
             id,
             root,
             data,
+            surroundings,
             ledger,
             candidate,
             files: Mutex::new(Files { folder, repository, committed, uncommitted: None }),
@@ -169,6 +172,7 @@ impl Workspace {
         let known = self.head().tree;
         let on_disk = files.folder.refresh(&known, paths.iter().map(String::as_str))?;
         self.show_outside_change(files, changes.settled(&known, on_disk));
+        self.surroundings.notice(paths);
         self.commit_outside_change(files)
     }
 

@@ -5,10 +5,12 @@ import {
   Code,
   Folder,
   FolderOpen,
+  Import,
   type LucideIcon,
   Pencil,
   Plus,
   RotateCw,
+  Share,
   Shield,
   Trash,
 } from "lucide-react";
@@ -57,8 +59,10 @@ export function AppsMenu({ popup }: { popup: Popup }) {
         <Menu.Separator className="separator" />
         {item(Plus, "New app", () => createApp())}
         {item(FolderOpen, "Open folder…", openFolder)}
+        {item(Import, "Import…", () => openPane("import"))}
         <Menu.Separator className="separator" />
         {item(Pencil, "Rename…", () => openPane("rename"))}
+        {canvas.phase !== "empty" && item(Share, "Export…", () => openPane("export"))}
         {canvas.phase !== "empty" && !safe && item(RotateCw, "Reload app", reloadApp)}
         {!safe && item(Shield, "Safe mode", () => attempt(send("safe.enter", {})))}
         {item(Code, "Open in editor", () => attempt(send("workspace.openInEditor", {})))}

@@ -1,4 +1,4 @@
-import { type ComponentProps, type SubmitEvent, useState } from "react";
+import { type ComponentProps, type ReactNode, type SubmitEvent, useState } from "react";
 import { Button } from "../parts/Button";
 import { Field } from "../parts/Field";
 import { FormProblem, useSubmission } from "../parts/submission";
@@ -8,10 +8,13 @@ type Props = {
   field: ComponentProps<typeof Field>;
   initial?: string;
   verb: string;
+  /** For an action that may take a while. */
+  doing?: string;
+  children?: ReactNode;
   action(value: string): Promise<unknown>;
 };
 
-export function OneFieldForm({ field, initial = "", verb, action }: Props) {
+export function OneFieldForm({ field, initial = "", verb, doing = verb, action, children }: Props) {
   const [value, setValue] = useState(initial);
   const { busy, problem, submit } = useSubmission();
 
@@ -31,8 +34,9 @@ export function OneFieldForm({ field, initial = "", verb, action }: Props) {
       <FormProblem problem={problem} />
       <div className="actions">
         <Button type="submit" tone="primary" disabled={busy || !value.trim()}>
-          {verb}
+          {busy ? doing : verb}
         </Button>
+        {children}
         <Button onClick={closePane}>Cancel</Button>
       </div>
     </form>

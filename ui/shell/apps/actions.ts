@@ -1,5 +1,6 @@
 import type { Starter, WorkspaceId, WorkspaceSummary } from "../../generated/protocol";
 import { inWindow, send } from "../host/transport";
+import { introduced } from "../project/state";
 import { openPane, returnToConversation } from "../state/layout";
 import { attempt, mention } from "../state/notices";
 
@@ -7,16 +8,21 @@ export const createApp = (starter?: Starter) =>
   attempt(send("workspace.create", { starter }).then(returnToConversation));
 export const switchApp = (id: WorkspaceId) => attempt(send("workspace.open", { id }).then(returnToConversation));
 export const reloadApp = () => attempt(send("canvas.reload", {}));
-export const openFolderAt = (path: string) => send("workspace.openFolder", { path }).then(returnToConversation);
 
-async function chooseFolder() {
-  const path = await send("host.chooseFolder", {});
+/** `path` may also name a zip file or a Git repository. */
+export async function openFolderAt(path: string) {
+  introduced.set((await send("workspace.openFolder", { path })).id);
+  returnToConversation();
+}
+
+export async function chooseAndOpen(zip: boolean) {
+  const path = await send("host.chooseFolder", { zip });
   if (path !== null) await openFolderAt(path);
 }
 
 export function openFolder() {
   // A browser's own picker does not tell a page the folder's path.
-  if (inWindow) attempt(chooseFolder());
+  if (inWindow) attempt(chooseAndOpen(false));
   else openPane("openFolder");
 }
 

@@ -6,7 +6,13 @@ const RepairCard = lazy(async () => (await import("./extras")).RepairCard);
 
 function needsRepair(state: AppState) {
   const { phase, preview, diagnostics } = state.canvas;
-  return (isShowing(state) || phase === "failed") && !preview && !isWorking(state) && diagnostics.some(isError);
+  const isBeyondFlect = diagnostics.some((it) => isError(it) && it.kind === "unsupported");
+  return (
+    (isShowing(state) || (phase === "failed" && !isBeyondFlect)) &&
+    !preview &&
+    !isWorking(state) &&
+    diagnostics.some(isError)
+  );
 }
 
 /** Offers a repair between turns. During one, the agent already sees the errors. */

@@ -10,6 +10,8 @@ const PANES: Record<PaneName, ComponentType> = {
   trash: lazy(async () => (await import("./panes")).TrashPane),
   rename: lazy(async () => (await import("./panes")).RenamePane),
   openFolder: lazy(async () => (await import("./panes")).FolderPane),
+  import: lazy(async () => (await import("./panes")).ImportPane),
+  export: lazy(async () => (await import("./panes")).ExportPane),
 };
 
 export function OpenPane({ name }: { name: PaneName }) {

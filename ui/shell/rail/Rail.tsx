@@ -1,9 +1,12 @@
+import { PackageOpen } from "lucide-react";
 import type { CSSProperties } from "react";
 import { Composer } from "../composer/Composer";
 import { Queue } from "../composer/Queue";
 import { Conversation } from "../conversation/Conversation";
+import { Card } from "../parts/Card";
 import { lazy } from "../parts/lazy";
 import { pointing } from "../pointing/state";
+import { describeFetching, introduced } from "../project/state";
 import { useApp } from "../state/app";
 import { pane, rail, useLayout } from "../state/layout";
 import { useStore } from "../state/store";
@@ -19,6 +22,8 @@ const PointingHint = lazy(async () => (await import("./extras")).PointingHint);
 
 const ProposalCard = lazy(async () => (await import("./extras")).ProposalCard);
 
+const FoundCard = lazy(async () => (await import("./extras")).FoundCard);
+
 export function Rail() {
   const layout = useLayout();
   const width = useStore(rail, (current) => current.width);
@@ -26,6 +31,10 @@ export function Rail() {
   const conversation = useApp((state) => state.conversation.id);
   const waitingOnCanvas = useStore(pointing) !== null;
   const proposal = useApp((state) => state.proposal);
+  const workspace = useApp((state) => state.workspace.id);
+  const isIntroduced = useStore(introduced, (id) => id === workspace);
+  // While the app first loads, the canvas says this itself.
+  const fetching = useApp((state) => state.canvas.phase !== "loading" && describeFetching(state));
   const welcome = layout === "welcome";
 
   return (
@@ -39,6 +48,8 @@ export function Rail() {
           <div className="cards">
             {layout !== "collapsed" && <Alerts />}
             <div role="status">{proposal && <ProposalCard proposal={proposal} />}</div>
+            <div role="status">{isIntroduced && !paneName && <FoundCard />}</div>
+            {fetching && <Card icon={PackageOpen} title={`${fetching}…`} />}
             <HealthCard />
             <Queue />
             {paneName !== "settings" && <ConnectCard />}

@@ -15,6 +15,8 @@ const TITLES: Record<DiagnosticKind, string> = {
   hang: "The app stopped responding",
   compile: "The app’s code has a mistake",
   link: "A part of the app is missing",
+  package: "A package could not be had",
+  unsupported: "Flect does not run a part of this app",
   exception: "The app ran into an error",
   blank: "The app is showing nothing",
   rejection: "The app could not finish something",

@@ -1,7 +1,8 @@
-import { FolderOpen, ListChecks, type LucideIcon, NotebookText, Wallet } from "lucide-react";
+import { FolderOpen, Import, ListChecks, type LucideIcon, NotebookText, Wallet } from "lucide-react";
 import type { Starter } from "../../generated/protocol";
 import { createApp, openFolder } from "../apps/actions";
 import { Button } from "../parts/Button";
+import { openPane } from "../state/layout";
 
 const STARTERS: { starter: Starter; icon: LucideIcon; name: string; about: string }[] = [
   { starter: "tasks", icon: ListChecks, name: "Tasks", about: "A to-do list with due dates" },
@@ -27,9 +28,14 @@ export function Starters() {
           </li>
         ))}
       </ul>
-      <Button tone="quiet" onClick={openFolder}>
-        <FolderOpen /> Open a folder…
-      </Button>
+      <div className="elsewhere">
+        <Button tone="quiet" onClick={openFolder}>
+          <FolderOpen /> Open a folder…
+        </Button>
+        <Button tone="quiet" onClick={() => openPane("import")}>
+          <Import /> Import a zip or Git URL…
+        </Button>
+      </div>
     </div>
   );
 }

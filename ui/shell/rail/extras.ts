@@ -6,6 +6,7 @@ export { SentAttachments } from "../conversation/SentAttachments";
 export { attachImages } from "../images/attach";
 export { pickElement } from "../pointing/actions";
 export { PointingHint } from "../pointing/PointingHint";
+export { FoundCard } from "../project/FoundCard";
 export { HiddenFrame } from "../stage/HiddenFrame";
 export { SafeMode } from "../stage/SafeMode";
 export { ProposalCard } from "./ProposalCard";

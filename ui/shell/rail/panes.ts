@@ -5,4 +5,6 @@ export { RenamePane } from "../apps/RenamePane";
 export { TrashPane } from "../apps/TrashPane";
 export { DiagnosticsPane } from "../diagnostics/DiagnosticsPane";
 export { HistoryPane } from "../history/HistoryPane";
+export { ExportPane } from "../project/ExportPane";
+export { ImportPane } from "../project/ImportPane";
 export { SettingsPane } from "../settings/SettingsPane";

@@ -3,7 +3,8 @@ import { reloadApp } from "../apps/actions";
 import { Button } from "../parts/Button";
 import { DiagnosticList } from "../parts/DiagnosticList";
 import { lazy } from "../parts/lazy";
-import { isWorking, useApp } from "../state/app";
+import { describeFetching } from "../project/state";
+import { isError, isWorking, useApp } from "../state/app";
 
 const SafeMode = lazy(async () => (await import("../rail/extras")).SafeMode);
 
@@ -11,13 +12,24 @@ const SafeMode = lazy(async () => (await import("../rail/extras")).SafeMode);
 export function Placeholder() {
   const { phase, diagnostics, preview } = useApp((state) => state.canvas);
   const working = useApp(isWorking);
+  const fetching = useApp(describeFetching);
+  const unsupported = diagnostics.find((it) => isError(it) && it.kind === "unsupported");
 
   if (phase === "safe") return <SafeMode />;
   if (phase === "loading") {
     return (
       <div className="placeholder delayed">
         <LoaderCircle className="spinning" />
-        <p>Opening the app…</p>
+        <p>{fetching ?? "Opening the app"}…</p>
+      </div>
+    );
+  }
+  if (phase === "failed" && unsupported) {
+    return (
+      <div className="placeholder">
+        <AppWindow />
+        <h2>Flect does not run this project yet</h2>
+        <p>{unsupported.message}</p>
       </div>
     );
   }

@@ -5,10 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use flect_compiler::{Compiler, Outcome, Toolchain};
+use flect_compiler::{Compiler, Context, Outcome};
 use flect_protocol::{
-    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, InterfaceAction, Preview, Problem, Result, RevisionId, Tree,
-    is_openable,
+    CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, InterfaceAction, Preview, Problem, ProjectReport, Result,
+    RevisionId, Tree, is_openable,
 };
 use flect_workspace::{AppData, Head, Workspace};
 use futures::future::OptionFuture;
@@ -34,6 +34,10 @@ const CRASH_SPAN: Duration = Duration::from_secs(60);
 pub(super) struct Director {
     workspace: Arc<Workspace>,
     compiler: Arc<Mutex<Compiler>>,
+    /// Whether something that no revision holds may have changed since the last build.
+    must_look_around: bool,
+    heads: watch::Receiver<Head>,
+    project: ProjectReport,
     safe: SafeMode,
     status: watch::Sender<StageStatus>,
     live: Lineup,
@@ -58,16 +62,19 @@ struct Previewing {
 impl Director {
     pub fn new(
         workspace: Arc<Workspace>,
-        toolchain: Arc<Toolchain>,
+        context: Arc<Context>,
         safe: SafeMode,
         cues: mpsc::WeakUnboundedSender<Cue>,
         status: watch::Sender<StageStatus>,
     ) -> Self {
-        let compiler = Arc::new(Mutex::new(Compiler::new(toolchain)));
+        let compiler = Arc::new(Mutex::new(Compiler::new(context)));
         let (live, seats) = (Lineup::default(), Seats::new(cues));
         let director = Self {
+            heads: workspace.heads(),
             workspace,
             compiler,
+            must_look_around: false,
+            project: ProjectReport::default(),
             safe,
             status,
             live,
@@ -84,27 +91,29 @@ impl Director {
     }
 
     pub async fn run(mut self, mut cues: mpsc::UnboundedReceiver<Cue>) {
-        let (mut heads, mut safe) = (self.workspace.heads(), self.safe.subscribe());
+        let (mut surroundings, mut safe) = (self.workspace.surroundings.changes(), self.safe.subscribe());
         let mut compiling = JoinSet::new();
         // Building this very revision may be what brought safe mode on.
         let mut is_unbuilt = self.is_safe();
         if is_unbuilt {
             let unbuilt =
                 Diagnostic::error(DiagnosticKind::Compile, "This revision is not built while safe mode is on.");
-            self.live.compiled(heads.borrow_and_update().revision, Outcome::Broken(vec![unbuilt]));
+            self.live.compiled(self.heads.borrow_and_update().revision, Outcome::Broken(vec![unbuilt]));
             self.publish();
         } else {
-            heads.mark_changed();
+            self.heads.mark_changed();
         }
         loop {
             tokio::select! {
-                Ok(()) = heads.changed(), if compiling.is_empty() => {
-                    let Head { revision, tree } = heads.borrow_and_update().clone();
+                Ok(()) = self.heads.changed(), if compiling.is_empty() => {
+                    let Head { revision, tree } = self.heads.borrow_and_update().clone();
                     let outcome = self.compile(tree);
                     compiling.spawn(async move { (revision, outcome.await) });
                     continue;
                 }
-                Some(Ok((revision, outcome))) = compiling.join_next() => {
+                Ok(()) = surroundings.changed(), if self.preview.is_none() && !self.is_safe() => self.rebuild(),
+                Some(Ok((revision, (outcome, project)))) = compiling.join_next() => {
+                    self.project = project;
                     self.live.compiled(revision, outcome);
                     self.end_preview();
                 }
@@ -113,7 +122,7 @@ impl Director {
                     self.end_preview();
                     if !self.is_safe() && std::mem::take(&mut is_unbuilt) {
                         self.live = Lineup::default();
-                        heads.mark_changed();
+                        self.heads.mark_changed();
                     }
                 }
                 cue = cues.recv() => match cue {
@@ -127,13 +136,27 @@ impl Director {
         }
     }
 
-    fn compile(&self, tree: Tree) -> impl Future<Output = Outcome> + use<> {
-        let compiler = Arc::clone(&self.compiler);
-        let outcome = spawn_blocking(move || compiler.lock().build(&tree));
+    fn compile(&mut self, tree: Tree) -> impl Future<Output = (Outcome, ProjectReport)> + use<> {
+        let (compiler, looks_around) = (Arc::clone(&self.compiler), std::mem::take(&mut self.must_look_around));
+        let built = spawn_blocking(move || {
+            let mut compiler = compiler.lock();
+            if looks_around {
+                compiler.forget_surroundings();
+            }
+            (compiler.build(&tree), compiler.report())
+        });
         let panicked = |error| {
-            Outcome::Broken(vec![Diagnostic::error(DiagnosticKind::Compile, format!("The compiler failed: {error}"))])
+            let fault = Diagnostic::error(DiagnosticKind::Compile, format!("The compiler failed: {error}"));
+            (Outcome::Broken(vec![fault]), ProjectReport::default())
         };
-        async move { outcome.await.unwrap_or_else(panicked) }
+        async move { built.await.unwrap_or_else(panicked) }
+    }
+
+    /// A package may have come within reach, or a variable or an ignored file may have changed.
+    fn rebuild(&mut self) {
+        self.must_look_around = true;
+        self.live.await_rebuild();
+        self.heads.mark_changed();
     }
 
     async fn follow(&mut self, cue: Cue) {
@@ -151,6 +174,11 @@ impl Director {
             Cue::Reload(done) => {
                 self.lineup_mut().forgive();
                 self.seats.close(|_| true);
+                match self.preview.take() {
+                    Some(Previewing { shown, head, .. }) => self.begin_preview(shown, head).await,
+                    None if self.is_safe() => {}
+                    None => self.rebuild(),
+                }
                 self.publish();
                 let _ = done.send(());
             }
@@ -172,7 +200,7 @@ impl Director {
                 Previewing { shown, head: head.clone(), lineup: Lineup::default(), data: self.workspace.data.copy() }
             }
         };
-        preview.lineup.compiled(head.revision, self.compile(head.tree).await);
+        preview.lineup.compiled(head.revision, self.compile(head.tree).await.0);
         self.preview = Some(preview);
     }
 
@@ -267,7 +295,7 @@ impl Director {
             else {
                 return;
             };
-            let outcome = self.compile(tree).await;
+            let (outcome, _) = self.compile(tree).await;
             self.live.recall(revision, outcome);
         }
     }
@@ -291,6 +319,7 @@ impl Director {
         let canvas = CanvasState { phase: self.phase(), diagnostics, preview, link: self.link.clone(), safe };
         let status = StageStatus {
             canvas,
+            project: self.project.clone(),
             verdict: self.live.verdict(has_canvas && self.preview.is_none()),
             previewed: self.preview.as_ref().and_then(|preview| preview.lineup.verdict(has_canvas)),
             interface_request: self.interface_request.clone(),
@@ -303,7 +332,7 @@ impl Director {
         match lineup.phase() {
             _ if self.is_safe() => CanvasPhase::Safe,
             CanvasPhase::Loading
-                if lineup.wanted().is_none() && flect_compiler::home(&self.workspace.head().tree).is_none() =>
+                if lineup.wanted().is_none() && flect_compiler::is_empty(&self.workspace.head().tree) =>
             {
                 CanvasPhase::Empty
             }

@@ -68,6 +68,13 @@ impl Lineup {
         (self.errors, self.rendered) = Default::default();
     }
 
+    /// The newest revision is about to be built again, so it has no verdict until then.
+    pub fn await_rebuild(&mut self) {
+        self.forgive();
+        self.failures.clear();
+        self.newest = None;
+    }
+
     /// If a good revision has to be fetched from history, the number that it must be below.
     pub fn needs_good_below(&self) -> Option<RevisionId> {
         let stranded = self.good.is_none() && self.untried_or_sound().is_none();
@@ -131,7 +138,7 @@ impl Lineup {
             () => return None,
         };
         let showing = self.untried_or_sound().or(self.good.as_ref()).filter(|_| has_canvas).map(|show| show.revision);
-        Some(Verdict { revision, status, diagnostics: self.diagnostics(), showing })
+        Some(Verdict { revision, status, diagnostics: self.diagnostics(), showing, added: Vec::new() })
     }
 
     fn untried_or_sound(&self) -> Option<&Arc<Show>> {

@@ -3,12 +3,13 @@
 mod director;
 mod lineup;
 mod seats;
+mod surroundings;
 
 use std::sync::Arc;
 
-use flect_compiler::Toolchain;
+use flect_compiler::{Context, Toolchain};
 use flect_protocol::{
-    CanvasState, ErrorCode, InterfaceAction, Preview, Problem, Question, Result, RevisionId, Verdict,
+    CanvasState, ErrorCode, InterfaceAction, Preview, Problem, ProjectReport, Question, Result, RevisionId, Verdict,
 };
 use flect_workspace::{Candidate, Head, Workspace};
 use tokio::sync::{mpsc, oneshot, watch};
@@ -23,6 +24,7 @@ pub type SafeMode = watch::Sender<Option<String>>;
 #[derive(Clone, Default, PartialEq)]
 pub struct StageStatus {
     pub canvas: CanvasState,
+    pub project: ProjectReport,
     /// On the newest revision that has one.
     pub verdict: Option<Verdict>,
     /// On what is being previewed.
@@ -36,7 +38,7 @@ pub struct StageStatus {
 pub struct Stage {
     cues: mpsc::UnboundedSender<Cue>,
     status: watch::Receiver<StageStatus>,
-    pub(crate) toolchain: Arc<Toolchain>,
+    pub context: Arc<Context>,
 }
 
 enum Cue {
@@ -60,12 +62,13 @@ enum Wanted {
 }
 
 impl Stage {
-    pub fn start(workspace: Arc<Workspace>, toolchain: Arc<Toolchain>, safe: SafeMode) -> Self {
+    pub fn start(workspace: Arc<Workspace>, toolchain: Arc<Toolchain>, safe: SafeMode) -> Result<Self> {
+        let context = surroundings::context(&workspace, toolchain)?;
         let (cues, received) = mpsc::unbounded_channel();
         let (publisher, status) = watch::channel(StageStatus::default());
-        let director = director::Director::new(workspace, Arc::clone(&toolchain), safe, cues.downgrade(), publisher);
+        let director = director::Director::new(workspace, Arc::clone(&context), safe, cues.downgrade(), publisher);
         tokio::spawn(director.run(received));
-        Self { cues, status, toolchain }
+        Ok(Self { cues, status, context })
     }
 
     pub fn status(&self) -> watch::Receiver<StageStatus> {
@@ -87,20 +90,15 @@ impl Stage {
         let _ = done.await;
     }
 
-    /// Previews the candidate, and waits to hear how it fares.
-    pub async fn try_out(&self, candidate: &Candidate) -> Result<Verdict> {
+    /// Previews the candidate, and waits to hear how it fares. `None` if something else ended the preview first.
+    pub async fn try_out(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
         let shown = Preview { entry: None, title: candidate.proposal.title.clone() };
-        // A save in an editor ends any preview.
-        loop {
-            self.preview(Some((shown.clone(), candidate.head.clone()))).await;
-            let mut status = self.status();
-            let is_over = |status: &StageStatus| status.canvas.preview.as_ref() != Some(&shown);
-            let status = status.wait_for(|status| is_over(status) || status.previewed.is_some()).await;
-            let status = status.map_err(|_| closed())?;
-            if let Some(verdict) = status.previewed.clone().filter(|_| !is_over(&status)) {
-                return Ok(verdict);
-            }
-        }
+        self.preview(Some((shown.clone(), candidate.head.clone()))).await;
+        let mut status = self.status();
+        let is_over = |status: &StageStatus| status.canvas.preview.as_ref() != Some(&shown);
+        let status = status.wait_for(|status| is_over(status) || status.previewed.is_some()).await;
+        let status = status.map_err(|_| closed())?;
+        Ok(status.previewed.clone().filter(|_| !is_over(&status)))
     }
 
     /// Starts every canvas afresh, and gives the newest revision another try.

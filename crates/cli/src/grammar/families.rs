@@ -54,10 +54,10 @@ pub(crate) enum Workspace {
         #[arg(long, value_parser = one_of::<Starter>(["tasks", "notes", "expenses"]))]
         starter: Option<Starter>,
     },
-    /// Open an app, or a folder in place
+    /// Open an app or a folder in place, or copy a zip file or a Git repository into a new app
     Open {
-        /// An app's id, or a folder; write ./7 for a folder named 7
-        #[arg(value_name = "ID|DIR")]
+        /// Write ./7 for a folder named 7
+        #[arg(value_name = "ID|DIR|ZIP|URL")]
         app: PathBuf,
     },
     /// Rename an app
@@ -114,6 +114,20 @@ pub(crate) enum File {
         /// Read {summary, edits} as JSON. An edit is {path, old, new, all?}, {path, content} or {path, remove: true}
         #[arg(long, required = true)]
         stdin: bool,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Data {
+    /// Write it to a JSON file
+    Export {
+        /// A new file; by default, in Downloads
+        file: Option<PathBuf>,
+    },
+    /// Replace it with an export's; `flect revision undo` takes that back
+    Import {
+        /// The export
+        file: PathBuf,
     },
 }
 

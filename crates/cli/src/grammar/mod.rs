@@ -5,7 +5,7 @@ mod families;
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, builder::TypedValueParser, error::ErrorKind};
-use flect_protocol::{Actor, AgentHost, Check, Problem, Role, Target, limits::MAX_LOG_RECORDS};
+use flect_protocol::{Actor, AgentHost, Check, ExportFormat, Problem, Role, Target, limits::MAX_LOG_RECORDS};
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::families::*;
@@ -18,6 +18,9 @@ use crate::output::{Printed, Style, USAGE};
 pub(crate) struct Arguments {
     #[command(flatten)]
     pub style: Style,
+    /// Fail unless this app is the open one
+    #[arg(long, global = true, value_name = "ID")]
+    pub workspace: Option<i64>,
     #[command(subcommand)]
     pub action: Option<Action>,
 }
@@ -101,6 +104,19 @@ pub(crate) enum Request {
     /// Read and edit the app's source
     #[command(subcommand)]
     File(File),
+    /// Show what the app is made of, its packages, and what Flect does not run
+    Project,
+    /// Write the app out, for use without Flect
+    Export {
+        /// A minified folder for any web server, one page that holds everything, or a repository with the history
+        #[arg(value_parser = one_of::<ExportFormat>(["site", "html", "git"]))]
+        format: ExportFormat,
+        /// A new path or an empty folder; by default, in Downloads
+        path: Option<PathBuf>,
+    },
+    /// Export and import what the app has stored
+    #[command(subcommand)]
+    Data(Data),
     /// Show how the newest revision fares, with the errors that the app has hit
     Diagnostics,
     /// Run one check; exit 1 if it finds an error

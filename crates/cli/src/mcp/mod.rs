@@ -9,7 +9,8 @@ use std::{
     time::Duration,
 };
 
-use flect_protocol::{Attempt, Command, Inspect, Problem, ReadLog, Result, Screenshot, decode};
+use flect_protocol::{Attempt, Command, Inspect, Problem, ReadLog, Result, Screenshot, WorkspaceId, decode};
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     client::Client,
+    descriptor::Live,
     discovery::GUIDE,
     execute::select,
     output::{Room, bound, has_failed, present},
@@ -60,7 +62,7 @@ pub(crate) async fn serve() -> Result<()> {
     let closed = CancellationToken::new();
     let input = Input { stdin: tokio::io::stdin(), closed: closed.clone() };
     let serving = async {
-        match Server.serve((input, tokio::io::stdout())).await {
+        match Server::default().serve((input, tokio::io::stdout())).await {
             Ok(running) => running.waiting().await.map(drop).or_fail("serve MCP"),
             Err(_) if closed.is_cancelled() => Ok(()),
             Err(error) => Err(Problem::invalid(
@@ -75,7 +77,9 @@ pub(crate) async fn serve() -> Result<()> {
     }
 }
 
-struct Server;
+/// The app that the client last looked at or opened. If someone opens another, its commands fail until it inspects.
+#[derive(Default)]
+struct Server(Mutex<Option<WorkspaceId>>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -97,12 +101,15 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let client = Client { name: context.client_info().map_or("MCP client".into(), |client| client.name.clone()) };
+        let client = Client {
+            name: context.client_info().map_or("MCP client".into(), |client| client.name.clone()),
+            workspace: None,
+        };
         let input = Value::Object(request.arguments.unwrap_or_default());
         let call = async {
             Ok(match &*request.name {
-                "flect_inspect" => inspect(&client, input).await,
-                "flect_command" => command(&client, input).await,
+                "flect_inspect" => self.inspect(&client, input).await,
+                "flect_command" => self.command(client, input).await,
                 "flect_wait" => wait(&client, input).await,
                 "flect_logs" => logs(&client, input).await,
                 other => return Err(ErrorData::invalid_params(format!("There is no tool {other}."), None)),
@@ -117,29 +124,46 @@ impl ServerHandler for Server {
     }
 }
 
-async fn inspect(client: &Client, input: Value) -> Result<CallToolResult> {
-    let InspectInput { fields } = decode("", input)?;
-    let state = client.send(Inspect {}.into(), None, None).await?.result;
-    Ok(answer(select(state, &fields.unwrap_or_default())?, false))
-}
+impl Server {
+    async fn inspect(&self, client: &Client, input: Value) -> Result<CallToolResult> {
+        let InspectInput { fields } = decode("", input)?;
+        let state = client.send(Inspect {}.into(), None, None).await?.result;
+        *self.0.lock() = state["workspace"]["id"].as_i64().map(WorkspaceId);
+        Ok(answer(select(state, &fields.unwrap_or_default())?, false))
+    }
 
-async fn command(client: &Client, input: Value) -> Result<CallToolResult> {
-    let CommandInput { command, expected_sequence, command_id } = decode("", input)?;
-    let command = Command::decode(command)?;
-    let (name, is_screenshot) = (command.access().name, matches!(command, Command::TakeScreenshot(_)));
-    let receipt = client.send(command, expected_sequence, command_id).await?;
-    if is_screenshot {
-        // With structured content beside it, some clients would drop the image.
-        let Screenshot { revision, image } = decode("", receipt.result)?;
-        let caption = ContentBlock::text(json!({ "revision": revision }).to_string());
-        return Ok(CallToolResult::success(vec![caption, ContentBlock::image(image.base64, image.media_type)]));
+    async fn command(&self, mut client: Client, input: Value) -> Result<CallToolResult> {
+        let CommandInput { command, expected_sequence, command_id } = decode("", input)?;
+        let command = Command::decode(command)?;
+        let (name, is_screenshot) = (command.access().name, matches!(command, Command::TakeScreenshot(_)));
+        let open = || Live::read().map(|live| live.descriptor.workspace_id);
+        let switches = matches!(
+            command,
+            Command::CreateWorkspace(_)
+                | Command::OpenWorkspace(_)
+                | Command::OpenFolder(_)
+                | Command::DeleteWorkspace(_)
+        );
+        if !switches && !matches!(command, Command::ListWorkspaces(_)) {
+            client.workspace = Some(*self.0.lock().get_or_insert(open()?));
+        }
+        let receipt = client.send(command, expected_sequence, command_id).await?;
+        if switches {
+            *self.0.lock() = open().ok();
+        }
+        if is_screenshot {
+            // With structured content beside it, some clients would drop the image.
+            let Screenshot { revision, image } = decode("", receipt.result)?;
+            let caption = ContentBlock::text(json!({ "revision": revision }).to_string());
+            return Ok(CallToolResult::success(vec![caption, ContentBlock::image(image.base64, image.media_type)]));
+        }
+        let failed = has_failed(name, &receipt.result);
+        let mut result = present(name, receipt.result);
+        if name != "interface.schema" {
+            result["sequence"] = receipt.sequence.into();
+        }
+        Ok(answer(result, failed))
     }
-    let failed = has_failed(name, &receipt.result);
-    let mut result = present(name, receipt.result);
-    if name != "interface.schema" {
-        result["sequence"] = receipt.sequence.into();
-    }
-    Ok(answer(result, failed))
 }
 
 async fn wait(client: &Client, input: Value) -> Result<CallToolResult> {

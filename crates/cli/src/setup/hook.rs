@@ -1,4 +1,4 @@
-//! The SessionStart hook of Claude Code and Codex. The file is edited in place, so all else keeps its bytes.
+//! The SessionStart hook of Claude Code and Codex. The file is edited in place, so all else keeps its value and its order.
 
 use std::{io, path::Path};
 
@@ -38,6 +38,16 @@ impl Installable for Hook {
             && settings["hooks"].get(EVENT).is_none_or(Value::is_array);
         if !has_room {
             return Err(format!("has no place for a list at hooks.{EVENT}"));
+        }
+        // Readers take the last of two such keys, and an edit would go to the first.
+        let root = CstRootNode::parse(text, &Default::default()).ok();
+        let top = root.as_ref().and_then(CstRootNode::object_value);
+        let hooks = top.as_ref().and_then(|top| top.object_value("hooks"));
+        for (object, key) in [(top, "hooks"), (hooks, EVENT)] {
+            let names = object.iter().flat_map(CstObject::properties).filter_map(|it| it.name()?.decoded_value().ok());
+            if names.filter(|name| name == key).count() > 1 {
+                return Err(format!("has the key {key} twice"));
+            }
         }
         let groups = settings["hooks"][EVENT].as_array().into_iter().flatten();
         let commands =

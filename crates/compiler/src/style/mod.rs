@@ -1,8 +1,9 @@
 //! Style sheets, from source to the text that the page gets.
 //!
-//! Tailwind sees only the rules that need it; each run of plain rules is a marker to it. So an
+//! Tailwind 4 sees only the rules that need it; each run of plain rules is a marker to it. So an
 //! edit to plain CSS does not start Tailwind at all, and a new class does not parse anything again.
 
+mod lightning;
 mod sheet;
 mod tailwind;
 
@@ -11,77 +12,97 @@ use std::{
     sync::Arc,
 };
 
-use flect_protocol::{Diagnostic, DiagnosticKind, Tree, WorkspacePath};
+use flect_protocol::{Diagnostic, DiagnosticKind, WorkspacePath};
 use parking_lot::Mutex;
 
+pub(crate) use self::lightning::minify;
 use self::{sheet::Sheet, tailwind::Tailwind};
-use crate::{Toolchain, classes::Classes};
+use crate::{classes::Classes, files::Files};
 
-pub(crate) struct Styles(Mutex<State>);
-
-struct State {
-    sheets: BTreeMap<WorkspacePath, Entry>,
-    tailwind: Tailwind,
+#[derive(Default)]
+pub(crate) struct Styles {
+    sheets: Mutex<BTreeMap<WorkspacePath, Entry>>,
+    tailwind: Mutex<Tailwind>,
 }
 
 struct Entry {
-    sheet: Sheet,
+    sheet: Arc<Sheet>,
     /// Its text when it was last rendered.
     text: Option<Arc<str>>,
 }
 
+/// The script that stands for the CSS module at `path`.
+pub(crate) fn class_module(files: &Files, path: &WorkspacePath, itself: &str) -> Result<String, Diagnostic> {
+    let (_, names) = lightning::scope(path, &Sheet::read(files, path)?.as_plain())?;
+    Ok(lightning::script(names, itself))
+}
+
 impl Styles {
-    pub fn new(toolchain: Arc<Toolchain>) -> Self {
-        Self(Mutex::new(State { sheets: BTreeMap::new(), tailwind: Tailwind::new(toolchain) }))
+    /// An import may now mean another file.
+    pub fn change_project(&mut self) {
+        self.sheets.get_mut().clear();
     }
 
     /// Starts work on a sheet ahead of [`Self::render`], which reports any fault.
-    pub fn prepare(&self, tree: &Tree, path: &WorkspacePath) {
-        let _ = self.0.lock().read(tree, path);
+    pub fn prepare(&self, files: &Files, path: &WorkspacePath) {
+        let _ = self.read(files, path);
     }
 
     pub fn render(
         &self,
-        tree: &Tree,
+        files: &Files,
         paths: &BTreeSet<WorkspacePath>,
         classes: &Classes,
     ) -> Result<BTreeMap<WorkspacePath, Arc<str>>, Vec<Diagnostic>> {
-        let state = &mut *self.0.lock();
-        state.sheets.retain(|path, _| paths.contains(path));
-        let faults: Vec<_> = paths.iter().filter_map(|path| state.read(tree, path).err()).collect();
+        self.sheets.lock().retain(|path, _| paths.contains(path));
+        let faults: Vec<_> = paths.iter().filter_map(|path| self.read(files, path).err()).collect();
         if !faults.is_empty() {
             return Err(faults);
         }
+        let (sheets, tailwind) = (&mut *self.sheets.lock(), &mut self.tailwind.lock());
         let mut variables = Classes::default();
-        state.sheets.values().for_each(|entry| variables.extend(&entry.sheet.variables));
+        sheets.values().for_each(|entry| variables.extend(&entry.sheet.variables));
 
         let mut rendered = BTreeMap::new();
-        for (path, Entry { sheet, text }) in &mut state.sheets {
-            if sheet.uses_tailwind {
-                let (output, is_new) = state.tailwind.build(path, classes, &variables).map_err(|message| {
-                    vec![sheet.blame(
-                        tree,
-                        Diagnostic::error(DiagnosticKind::Compile, format!("Tailwind: {message}")).in_file(path),
-                    )]
-                })?;
-                if is_new || text.is_none() {
-                    *text = Some(sheet.with_plain_rules(output).into());
-                }
+        for (path, Entry { sheet, text }) in sheets {
+            let fault = |message| {
+                vec![sheet.blame(
+                    files,
+                    Diagnostic::error(DiagnosticKind::Compile, format!("Tailwind: {message}")).in_file(path),
+                )]
+            };
+            let output = sheet
+                .tailwind
+                .as_ref()
+                .map(|_| tailwind.build(files, path, classes, &variables))
+                .transpose()
+                .map_err(fault)?;
+            if text.is_none() || output.is_some_and(|(_, is_new)| is_new) {
+                let css = output.map_or_else(|| sheet.as_plain(), |(output, _)| sheet.with_plain_rules(output));
+                let css = if path.ends_with(".module.css") {
+                    lightning::scope(path, &css).map_err(|fault| vec![fault])?.0
+                } else {
+                    css
+                };
+                *text = Some(css.into());
             }
-            rendered.insert(path.clone(), Arc::clone(text.get_or_insert_with(|| sheet.as_plain().into())));
+            rendered.extend(text.clone().map(|text| (path.clone(), text)));
         }
         Ok(rendered)
     }
-}
 
-impl State {
-    fn read(&mut self, tree: &Tree, path: &WorkspacePath) -> Result<(), Diagnostic> {
-        if !self.sheets.get(path).is_some_and(|entry| entry.sheet.is_current(tree)) {
-            let sheet = Sheet::read(tree, path)?;
-            if sheet.uses_tailwind {
-                self.tailwind.compile(path, sheet.for_tailwind());
+    fn read(&self, files: &Files, path: &WorkspacePath) -> Result<(), Diagnostic> {
+        let known = self.sheets.lock().get(path).map(|entry| Arc::clone(&entry.sheet));
+        let sheet = match known.filter(|sheet| sheet.is_current(files)) {
+            Some(sheet) => sheet,
+            None => {
+                let sheet = Arc::new(Sheet::read(files, path)?);
+                self.sheets.lock().insert(path.clone(), Entry { sheet: Arc::clone(&sheet), text: None });
+                sheet
             }
-            self.sheets.insert(path.clone(), Entry { sheet, text: None });
+        };
+        if let Some((package, input)) = &sheet.tailwind {
+            self.tailwind.lock().compile(files, package, path, input);
         }
         Ok(())
     }

@@ -1,19 +1,33 @@
 //! Reads a style sheet: brings in its imports, points its URLs at the app's files, and sorts its
 //! rules into plain ones and those that need Tailwind.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use cssparser::{ParseError, Parser, ParserInput, Token};
-use flect_protocol::{Diagnostic, DiagnosticKind, File, Tree, WorkspacePath};
+use flect_packages::Unpacked;
+use flect_protocol::{Diagnostic, DiagnosticKind, File, WorkspacePath};
 
+use super::tailwind;
 use crate::{
     classes::Classes,
-    resolve,
+    files::{Files, Found},
+    resolve::{self, Way},
     unit::{quote, source_text},
 };
 
-const TAILWIND_RULES: [&str; 10] =
-    ["apply", "config", "custom-variant", "plugin", "reference", "source", "tailwind", "theme", "utility", "variant"];
+const TAILWIND_RULES: [&str; 11] = [
+    "apply",
+    "config",
+    "custom-variant",
+    "plugin",
+    "reference",
+    "screen",
+    "source",
+    "tailwind",
+    "theme",
+    "utility",
+    "variant",
+];
 /// Of the rules that have no block, Tailwind keeps only a few kinds, and a layer is one.
 const MARKER: &str = "@layer flect-plain-";
 const MAX_DEPTH: usize = 64;
@@ -22,7 +36,10 @@ const MAX_IMPORTS: usize = 1000;
 #[derive(Default)]
 pub(super) struct Sheet {
     runs: Vec<Run>,
-    pub uses_tailwind: bool,
+    uses_tailwind: bool,
+    calls_theme: bool,
+    /// The Tailwind that it needs, if any, and what that is given.
+    pub tailwind: Option<(Arc<Unpacked>, String)>,
     pub variables: Classes,
     /// Each URL that was looked up, by folder and text, and what it then named.
     lookups: Vec<(String, String, Option<[u8; 20]>)>,
@@ -36,7 +53,7 @@ struct Run {
 
 /// One file being read.
 struct Reading<'a> {
-    tree: &'a Tree,
+    files: &'a Files,
     path: &'a WorkspacePath,
     text: &'a str,
     /// The files that import it, to stop a cycle.
@@ -46,25 +63,33 @@ struct Reading<'a> {
 }
 
 impl Sheet {
-    pub fn read(tree: &Tree, path: &WorkspacePath) -> Result<Self, Diagnostic> {
+    pub fn read(files: &Files, path: &WorkspacePath) -> Result<Self, Diagnostic> {
+        let fault = |kind, message: String| Diagnostic::error(kind, message).in_file(path);
+        let (_, file) = files.find(path).ok_or_else(|| fault(DiagnosticKind::Link, format!("Cannot find {path}.")))?;
         let mut sheet = Self::default();
-        sheet.include(tree, path, &tree[path], &[])?;
+        sheet.include(files, path, &file, &[])?;
+        if sheet.uses_tailwind
+            || (sheet.calls_theme && files.project.dependencies.manifest.wanted("tailwindcss").is_some())
+        {
+            let package = tailwind::package(files).map_err(|why| fault(DiagnosticKind::Package, why))?;
+            // Tailwind 3 can apply any class in the sheet, so it is given all of them.
+            let input = if tailwind::is_legacy(&package) { sheet.as_plain() } else { sheet.for_tailwind() };
+            sheet.tailwind = (sheet.uses_tailwind || tailwind::is_legacy(&package)).then_some((package, input));
+        }
         Ok(sheet)
     }
 
-    pub fn is_current(&self, tree: &Tree) -> bool {
-        self.files.iter().all(|(path, id)| tree.get(path).is_some_and(|file| file.id == *id))
-            && self
-                .lookups
-                .iter()
-                .all(|(folder, url, id)| resolve::url(tree, folder, url).map(|(_, file)| file.id) == *id)
+    pub fn is_current(&self, files: &Files) -> bool {
+        self.files.iter().all(|(path, id)| {
+            files.find(path).or_else(|| files.find_ignored(path)).is_some_and(|(_, file)| file.id == *id)
+        }) && self.lookups.iter().all(|(folder, url, id)| files.url(folder, url).map(|(_, file)| file.id) == *id)
     }
 
     pub fn as_plain(&self) -> String {
         self.runs.iter().map(|run| run.text.as_str()).collect()
     }
 
-    pub fn for_tailwind(&self) -> String {
+    fn for_tailwind(&self) -> String {
         let runs = self.runs.iter().enumerate();
         runs.map(|(index, run)| if run.for_tailwind { run.text.clone() } else { format!("\n{MARKER}{index};\n") })
             .collect()
@@ -82,10 +107,10 @@ impl Sheet {
     }
 
     /// Tailwind gives no location, but quotes what it did not understand.
-    pub fn blame(&self, tree: &Tree, fault: Diagnostic) -> Diagnostic {
+    pub fn blame(&self, files: &Files, fault: Diagnostic) -> Diagnostic {
         let Some(quoted) = fault.message.split('`').nth(1).map(str::to_owned) else { return fault };
         let found = self.files.iter().find_map(|(path, _)| {
-            let text = tree.get(path)?.text();
+            let text = files.known(path)?.1.text().into_owned();
             let is_word = |character: char| character.is_alphanumeric() || character == '-';
             let stands_alone = |offset: &usize| {
                 !text[..*offset].ends_with(is_word) && !text[offset + quoted.len()..].starts_with(is_word)
@@ -100,7 +125,7 @@ impl Sheet {
 
     fn include(
         &mut self,
-        tree: &Tree,
+        files: &Files,
         path: &WorkspacePath,
         file: &File,
         importers: &[&WorkspacePath],
@@ -108,7 +133,7 @@ impl Sheet {
         let text = source_text(path, file)?;
         self.files.push((path.clone(), file.id));
         self.variables.scan_variables(&text);
-        let mut reading = Reading { tree, path, text: &text, importers, rewrites: Vec::new(), for_tailwind: false };
+        let mut reading = Reading { files, path, text: &text, importers, rewrites: Vec::new(), for_tailwind: false };
         let mut input = ParserInput::new(&text);
         let parser = &mut Parser::new(&mut input);
         while !parser.is_exhausted() {
@@ -151,18 +176,27 @@ impl Sheet {
             blocks.push(format!("@media {media} {{"));
         }
         let statement = &reading.text[start..parser.position().byte_index()];
-        let is_tailwind = url.split('/').next() == Some("tailwindcss");
-        // As in Vite, the extension may be left out.
-        let local = url.strip_prefix("@/").map_or_else(|| url.to_string(), |rest| format!("/src/{rest}"));
-        let mut candidates = [local.clone(), local + ".css"].into_iter().filter(|_| !is_tailwind);
-        match candidates.find_map(|url| self.look_up(reading, &url)) {
+        let is_legacy = || tailwind::package(reading.files).is_ok_and(|package| tailwind::is_legacy(&package));
+        let is_tailwind = url.split('/').next() == Some("tailwindcss") && !is_legacy();
+        // As in Vite, the extension may be left out, and a name that is no file here is a package's.
+        let mut candidates = [url.to_string(), format!("{url}.css")].into_iter().filter(|_| !is_tailwind);
+        let mut found = candidates.find_map(|url| self.look_up(reading, &url));
+        if found.is_none() && !is_tailwind && resolve::may_be_packaged_sheet(reading.files, &url) {
+            let import = |url: &str| resolve::import_now(reading.files, reading.path, url, Way::Style);
+            let source = import(&url).or_else(|fault| import(&format!("{url}.css")).map_err(|_| fault));
+            let source = source.map_err(|fault| {
+                if fault.path.is_some() { fault } else { fault.at_offset(reading.path, reading.text, start) }
+            })?;
+            found = source.path().filter(|path| path.ends_with(".css")).and_then(|path| reading.files.find(path));
+        }
+        match &found {
             Some((path, _)) if reading.importers.contains(&path) || path == reading.path => {}
             Some(_) if reading.importers.len() > MAX_DEPTH || self.files.len() > MAX_IMPORTS => {
                 return Err(reading.fault(start, "The style sheet has too many imports."));
             }
             Some((path, file)) => {
                 blocks.iter().for_each(|opening| self.push(opening.clone(), true));
-                self.include(reading.tree, path, file, &[reading.importers, &[reading.path]].concat())?;
+                self.include(reading.files, path, file, &[reading.importers, &[reading.path]].concat())?;
                 blocks.iter().for_each(|_| self.push("}".into(), true));
             }
             None if resolve::is_remote(&url) => self.push(statement.to_owned(), false),
@@ -203,8 +237,9 @@ impl Sheet {
                 Token::CloseCurlyBracket => return Err(reading.fault(start, "This } closes nothing.")),
                 Token::BadString(_) => return Err(reading.fault(start, "This string is not closed.")),
                 Token::Function(_) | Token::CurlyBracketBlock | Token::ParenthesisBlock | Token::SquareBracketBlock => {
-                    reading.for_tailwind |=
-                        matches!(&token, Token::Function(name) if &**name == "theme" || name.starts_with("--"));
+                    let calls = |is_meant: fn(&str) -> bool| matches!(&token, Token::Function(name) if is_meant(name));
+                    self.calls_theme |= calls(|name| name == "theme" || name == "screen");
+                    reading.for_tailwind |= calls(|name| name == "theme" || name.starts_with("--"));
                     if depth == MAX_DEPTH {
                         return Err(reading.fault(start, &format!("Rules are nested more than {MAX_DEPTH} deep.")));
                     }
@@ -229,19 +264,26 @@ impl Sheet {
                 && let Some((path, file)) = self.look_up(reading, &url)
             {
                 let fragment = url.find('#').map_or("", |index| &url[index..]);
-                let address = quote(&(resolve::address(path, file) + fragment));
+                let address = quote(&(reading.files.address(&path, &file) + fragment));
                 reading.rewrites.push((start..parser.position().byte_index(), format!("url({address})")));
             }
         }
     }
 
-    fn look_up<'a>(&mut self, reading: &Reading<'a>, url: &str) -> Option<(&'a WorkspacePath, &'a File)> {
+    fn look_up(&mut self, reading: &Reading, url: &str) -> Option<Found> {
         if resolve::is_remote(url) {
             return None;
         }
-        let found = resolve::url(reading.tree, reading.path.folder(), url);
-        self.lookups.push((reading.path.folder().to_owned(), url.to_owned(), found.map(|(_, file)| file.id)));
-        found
+        let (files, folder) = (reading.files, reading.path.folder());
+        let found = files.url(folder, url);
+        self.lookups.push((folder.to_owned(), url.to_owned(), found.as_ref().map(|(_, file)| file.id)));
+        let aliased = || match resolve::target(files, folder, url.split(['?', '#']).next()?) {
+            Ok(resolve::Target::Own(path)) => {
+                files.known(&path).inspect(|(path, file)| self.files.push((path.clone(), file.id)))
+            }
+            _ => None,
+        };
+        found.or_else(|| url.starts_with(['@', '~']).then(aliased)?)
     }
 
     fn push(&mut self, mut text: String, for_tailwind: bool) {

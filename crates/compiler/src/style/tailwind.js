@@ -1,29 +1,54 @@
-// Runs in QuickJS, after Tailwind's own compiler has put itself on `module.exports`.
-const compilers = new Map();
-let ownSheets = {};
+// Runs in QuickJS, after loader.js. Each sheet gets a function from new class names to its whole text.
+const builders = new Map();
 
-globalThis.console = { warn() {} };
-globalThis.structuredClone = (value) => JSON.parse(JSON.stringify(value));
-
-globalThis.setOwnSheets = (sheets) => {
-  ownSheets = sheets;
-  return "";
-};
-
-globalThis.compile = async ({ path, css }) => {
-  compilers.delete(path);
-  const compiler = await module.exports.compile(css, {
+async function withTailwind4({ path, css, tailwind }) {
+  const compiler = await requireFrom(`${tailwind}/package.json`, "./dist/lib.js").compile(css, {
     async loadStylesheet(id) {
       const name = `${id.replace(/^tailwindcss\/?|^\.\/|\.css$/g, "") || "index"}.css`;
-      if (!(name in ownSheets)) throw new Error(`Cannot find \`${id}\`.`);
-      return { path: name, base: "", content: ownSheets[name] };
+      if (!existsSync(`${tailwind}/${name}`)) throw new Error(`Cannot find \`${id}\`.`);
+      return { path: name, base: "", content: readFileSync(`${tailwind}/${name}`) };
     },
     async loadModule(id) {
-      throw new Error(`Cannot load \`${id}\`: plugins and config files are not available.`);
+      try {
+        return { path: id, base: "", module: defaultOf(requireFrom(path, id)) };
+      } catch (error) {
+        throw new Error(`Cannot load \`${id}\`: ${error.message}`);
+      }
     },
   });
-  compilers.set(path, compiler);
+  return (classes) => compiler.build(classes);
+}
+
+function withTailwind3({ path, css, tailwind, config }) {
+  const own = (specifier) => defaultOf(requireFrom(`${tailwind}/package.json`, specifier));
+  const [directive = "", named] = css.match(/@config\s+["']([^"']+)["'];?/) ?? [];
+  const written = defaultOf(named ? requireFrom(path, named) : config ? requirePath(config) : {});
+  // Flect has already found the words that may be classes, and gives them one to a line.
+  const settings = own("./resolveConfig.js")({
+    ...written,
+    content: { files: [], extract: { DEFAULT: (line) => [line] } },
+  });
+  const [postcss, process] = [own("postcss"), own("./lib/processTailwindFeatures.js")];
+  let context;
+  return async (classes) => {
+    const plugin = process(({ createContext }) => () => {
+      context ??= createContext(settings, []);
+      context.changedContent.push({ content: classes.join("\n"), extension: "words" });
+      return context;
+    });
+    try {
+      return (await postcss([plugin]).process(css.replace(directive, ""), { from: undefined, map: false })).css;
+    } catch (error) {
+      throw new Error(error.reason ?? error.message);
+    }
+  };
+}
+
+globalThis.compile = async (sheet) => {
+  builders.delete(sheet.path);
+  forgetOwnModules();
+  builders.set(sheet.path, await (sheet.isLegacy ? withTailwind3 : withTailwind4)(sheet));
   return "";
 };
 
-globalThis.build = ({ path, classes }) => compilers.get(path).build(classes);
+globalThis.build = ({ path, classes }) => builders.get(path)(classes);

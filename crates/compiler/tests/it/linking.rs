@@ -21,7 +21,7 @@ fn what_cannot_be_imported_says_why() {
     check("import 'https://a.invalid/a'", "1:8 Link Cannot import https://a.invalid/a: the canvas has no network.");
     check("import 'node:fs'", "1:8 Link Cannot import node:fs: the app runs in a browser, not in Node.");
     check("import './a.scss'", "1:8 Link Cannot import ./a.scss: Flect does not compile .scss files.");
-    check_faults(&[(MAIN, "import 'left-pad/a'")], &["src/main.tsx:1:8 Link The package left-pad is not available."]);
+    check_faults(&[(MAIN, "import 'left-pad/a'")], &["src/main.tsx:1:8 Package The npm setting registry is not"]);
 }
 
 #[test]

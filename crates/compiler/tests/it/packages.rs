@@ -1,13 +1,10 @@
 use std::{fs, path::Path};
 
-use flect_compiler::{Compiler, Toolchain};
-use flect_packages::Packages;
 use flect_protocol::Starter;
 use flect_workspace::Catalog;
 
-use crate::support::{MAIN, app, build, compiler, css_of, faults_of, ready, run};
+use crate::support::{MAIN, app, build, compiler, compiler_on, css_of, faults_of, ready, run, toolchain};
 
-/// One test, since the icons take long to bundle.
 #[test]
 fn the_starters_compile_and_an_invented_icon_does_not() {
     let home = tempfile::tempdir().unwrap();
@@ -34,21 +31,28 @@ fn a_commonjs_package_is_imported_in_every_way() {
 }
 
 fn script_with_cache(cache: &Path) -> String {
-    let mut compiler = Compiler::new(Toolchain::new(Packages::new(cache.to_owned())).unwrap());
-    ready(compiler.build(&app(&[(MAIN, "import 'scheduler'")]))).script()
+    let mut compiler = compiler_on(toolchain(cache));
+    ready(compiler.build(&app(&[(MAIN, "import 'react'")]))).script()
 }
 
 #[test]
-fn a_kept_bundle_is_reused_and_a_corrupt_one_is_made_again() {
+fn a_kept_module_is_reused_and_a_corrupt_one_is_made_again() {
     let cache = tempfile::tempdir().unwrap();
     let first = script_with_cache(cache.path());
-    let path = fs::read_dir(cache.path().join("derived")).unwrap().next().unwrap().unwrap().path();
+    let path = fs::read_dir(cache.path().join("derived")).unwrap().map(|entry| entry.unwrap().path());
+    let path = path.into_iter().find(|path| path.to_string_lossy().contains(".unit")).unwrap();
     let kept = fs::read_to_string(&path).unwrap();
 
-    fs::write(&path, kept.replace("unstable_now", "from_the_cache")).unwrap();
+    fs::write(&path, kept.replace("useSyncExternalStore", "from_the_cache")).unwrap();
     assert!(script_with_cache(cache.path()).contains("from_the_cache"));
     for corrupt in [&kept[..kept.len() / 2], "", "{}"] {
         fs::write(&path, corrupt).unwrap();
         assert!(script_with_cache(cache.path()) == first && fs::read_to_string(&path).unwrap() == kept);
     }
+}
+
+#[test]
+fn one_icon_does_not_bring_the_others() {
+    let script = build(&[(MAIN, "import { Check } from 'lucide-react'; console.log(Check)")]).script();
+    assert!(script.contains("/icons/check.") && !script.contains("/icons/trash."));
 }

@@ -1,14 +1,15 @@
 //! Builds apps from files in memory, and runs them in the sandbox.
 
 use std::{
+    collections::BTreeMap,
     path::Path,
     sync::{Arc, LazyLock},
     time::Duration,
 };
 
-use flect_compiler::{Build, Compiler, Outcome, Toolchain};
-use flect_packages::Packages;
-use flect_protocol::{Tree, WorkspacePath};
+use flect_compiler::{Build, Compiler, Context, Host, Outcome, Toolchain};
+use flect_packages::{Packages, Registry};
+use flect_protocol::{File, Tree, WorkspacePath};
 use flect_sandbox::{Limits, Sandbox};
 
 pub const MAIN: &str = "src/main.tsx";
@@ -19,9 +20,35 @@ pub fn compiler() -> Compiler {
     static TOOLCHAIN: LazyLock<Arc<Toolchain>> = LazyLock::new(|| {
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiler-packages");
         let _ = std::fs::remove_dir_all(&cache);
-        Toolchain::new(Packages::new(cache)).unwrap()
+        toolchain(&cache)
     });
-    Compiler::new(Arc::clone(&TOOLCHAIN))
+    compiler_on(Arc::clone(&TOOLCHAIN))
+}
+
+/// It has no registry, and so only the packages that ship inside Flect.
+pub fn toolchain(cache: &Path) -> Arc<Toolchain> {
+    let registry = Registry::new(cache.join("store"), &[("npm_config_registry".into(), "nowhere".into())].into());
+    Toolchain::new(Packages::new(cache.to_owned(), Arc::new(registry))).unwrap()
+}
+
+pub fn compiler_on(toolchain: Arc<Toolchain>) -> Compiler {
+    Compiler::new(Context::new(toolchain, Nowhere, Vec::new()))
+}
+
+struct Nowhere;
+
+impl Host for Nowhere {
+    fn ignored_file(&self, _: &WorkspacePath) -> Option<File> {
+        None
+    }
+
+    fn variables(&self, _: bool) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
+
+    fn keep_pins(&self, pins: &[(String, String)]) -> flect_protocol::Result<()> {
+        panic!("nothing can be pinned without a registry: {pins:?}")
+    }
 }
 
 /// `files`, with a page that runs [`MAIN`] unless they bring their own.

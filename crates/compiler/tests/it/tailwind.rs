@@ -42,6 +42,15 @@ fn classes_are_found_wherever_people_write_them() {
 }
 
 #[test]
+fn a_class_that_a_script_completes_is_found_in_a_comment() {
+    check(
+        "// Either font-serif or `font-mono`.\nexport const font = (name) => `font-${name}`",
+        "",
+        &[".font-mono {", ".font-serif {"],
+    );
+}
+
+#[test]
 fn arbitrary_values_and_variants_survive() {
     let classes = [
         ("w-[calc(100%-2rem)]", "width: calc(100% - 2rem)"),

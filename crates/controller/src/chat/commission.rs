@@ -53,11 +53,22 @@ impl Controller {
         let message = SendMessage { text: request.text.clone(), element, images };
         let terms =
             Terms { role: request.role, proposes: request.role != Some(Role::App) && request.apply != Some(true) };
-        let (done, added) = oneshot::channel();
+        let made = || (app.workspace.head().revision, app.workspace.candidate().map(|candidate| candidate.proposal.id));
+        let (before, (done, added)) = (made(), oneshot::channel());
         block_in_place(|| self.send_message(app, &message, Some(Commission { terms, origin: origin.clone(), done })))?;
 
         let (mut reply, mut steps) = (String::new(), Vec::new());
-        for body in added.await.or_fail("finish the turn")?? {
+        let added = added.await.or_fail("finish the turn")?.map_err(|problem| {
+            let kept = match made() {
+                (revision, _) if revision != before.0 => {
+                    format!(" Its edits so far are in the app, which is now at revision {revision}.")
+                }
+                (_, proposal @ Some(_)) if proposal != before.1 => " Its edits so far are in the proposal.".into(),
+                _ => String::new(),
+            };
+            Problem { message: problem.message + &kept, ..problem }
+        });
+        for body in added? {
             match body {
                 MessageBody::Reply { text } if !text.trim().is_empty() => reply = text,
                 MessageBody::Activity { label, .. } => steps.push(label),

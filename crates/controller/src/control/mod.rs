@@ -119,16 +119,16 @@ impl Grant {
     /// Runs the command once, however often it is sent, and to its end even if its sender has gone.
     pub async fn submit(self: &Arc<Self>, visit: &Visit, envelope: Envelope) -> Result<Receipt> {
         let (grant, client) = (Arc::clone(self), visit.client.clone());
-        let mut outcome = self.receipts.once(envelope, |envelope| async move {
-            // The command that revokes the grant still gets its answer.
-            tokio::select! {
-                biased;
-                outcome = grant.carry_out(client, envelope) => outcome,
-                () = grant.revoked.cancelled() => Err(revoked()),
-            }
-        })?;
-        let outcome = outcome.wait_for(Option::is_some).await.or_fail("finish the command")?;
-        outcome.clone().unwrap_or_else(|| Err(revoked()))
+        // The command that revokes the grant still gets its answer.
+        let revokes = matches!(envelope.command, Command::DisableControl(_));
+        let is_read = envelope.command.access().is_read;
+        let mut outcome =
+            self.receipts.once(envelope, |envelope| async move { grant.carry_out(client, envelope).await })?;
+        tokio::select! {
+            biased;
+            outcome = outcome.wait_for(Option::is_some) => outcome.or_fail("finish the command")?.clone().unwrap_or_else(|| Err(revoked())),
+            () = self.revoked.cancelled(), if !revokes => Err(if is_read { revoked() } else { revoked_midway() }),
+        }
     }
 
     async fn carry_out(&self, client: String, envelope: Envelope) -> Result<Receipt> {
@@ -141,7 +141,23 @@ impl Grant {
         let expected = expected_sequence.filter(|_| authorise(caller, &command).is_ok());
         let _claim = expected.map(|expected| self.claim(expected, !command.access().is_read)).transpose()?;
         let origin = Origin { client: Some(client), command_id: Some(command_id.clone()), ..caller.into() };
-        let result = self.controller.dispatch(origin, command).await?;
+        let waits_for_person = matches!(command, Command::PickElement(_) | Command::EditText(_));
+        let is_turn = matches!(command, Command::RunTurn(_));
+        let mut running = std::pin::pin!(self.controller.dispatch(origin, command));
+        // A change is finished and logged whatever happens. Only what would go on acting for the client is ended.
+        let result = match self.revoked.run_until_cancelled(&mut running).await {
+            Some(result) => result?,
+            None => {
+                let ending = async {
+                    match self.controller.apps.get(workspace_id) {
+                        Ok(app) if is_turn => app.chat.stop(None).await,
+                        _ if waits_for_person => drop(self.controller.pointing.cancel()),
+                        _ => {}
+                    }
+                };
+                tokio::join!(running, ending).0?
+            }
+        };
         Ok(Receipt { version: CONTROL_VERSION, command_id, sequence: self.sequence(), result })
     }
 
@@ -170,4 +186,11 @@ impl Drop for Claim<'_> {
 
 pub fn revoked() -> Problem {
     Problem::unauthorized("Local control was turned off.", "Ask the user to enable it in Flect's Diagnostics.")
+}
+
+fn revoked_midway() -> Problem {
+    Problem {
+        message: "Local control was turned off while the command ran, so its change may have been made.".into(),
+        ..revoked()
+    }
 }

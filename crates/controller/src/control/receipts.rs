@@ -35,7 +35,9 @@ impl Receipts {
     where
         Run: Future<Output = Result<Receipt>> + Send + 'static,
     {
-        let (id, digest) = (envelope.command_id.clone(), self.digests.hash_one(serde_json::json!(envelope)));
+        // Not the workspace: a command that opens another one is sent again under the new id.
+        let body = serde_json::json!([envelope.command, envelope.expected_sequence]);
+        let (id, digest) = (envelope.command_id.clone(), self.digests.hash_one(body));
         let mut known = self.known.lock();
         let conflict = |why| Problem::conflict(format!("commandId: {why}."), "Use a new commandId for each command.");
         match known.by_id.get(&id) {

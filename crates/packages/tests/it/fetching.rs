@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use flect_packages::{Packages, Release};
+use flect_packages::Release;
 use flect_protocol::ErrorCode;
 use tar::EntryType;
 use tokio::join;
@@ -72,15 +72,5 @@ fn a_release_is_a_name_an_exact_version_and_a_strong_digest() {
     for (name, version, digest) in names.into_iter().chain(versions).chain(digests) {
         let refusal = Release::new(name, version, digest).err().map(|problem| problem.code);
         assert_eq!(refusal, Some(ErrorCode::Invalid), "{name} {version} {digest}");
-    }
-}
-
-#[test]
-fn the_embedded_packages_pass_the_same_checks() {
-    let home = Home::new();
-    let packages = Packages::new(home.0.path().into());
-    for shipped in flect_embedded::PACKAGES {
-        let files = packages.find(shipped.name).unwrap().files().unwrap();
-        assert!(files.get("package.json").is_some(), "{}", shipped.name);
     }
 }

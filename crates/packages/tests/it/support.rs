@@ -128,5 +128,5 @@ pub fn release(name: &str, tarball: &[u8]) -> Release {
 }
 
 pub fn index_of(package: &Arc<Package>) -> String {
-    String::from_utf8(package.files().unwrap().get("index.js").unwrap().to_vec()).unwrap()
+    String::from_utf8(package.files_where(|_| true).unwrap().get("index.js").unwrap().to_vec()).unwrap()
 }

@@ -8,10 +8,10 @@ const WORKSPACE: WorkspaceId = WorkspaceId(1);
 const APP: &str = "state.inspect log.read diagnostics.read interface.inspect canvas.snapshot canvas.element \
     canvas.screenshot action.list action.inspect action.invoke";
 const SHAPER_BESIDES: &str = "interface.schema interface.validate interface.propose proposal.changes file.list file.read \
-    file.search file.edit check.run canvas.reload history.list history.changes revision.diff repository.status";
+    project.inspect file.search file.edit check.run canvas.reload history.list history.changes revision.diff repository.status";
 /// Granting, keys and deleting for good, and what is only the shell's own upkeep.
 const PERSON_ONLY: &str = "control.enable provider.connect provider.disconnect workspace.purge host.openLink setup.set \
-    setup.status host.chooseFolder state.read conversation.send draft.read draft.save";
+    setup.status host.chooseFolder host.reveal state.read conversation.send draft.read draft.save";
 
 fn admitted(is_admitted: impl Fn(&flect_protocol::Access) -> bool) -> BTreeSet<&'static str> {
     let commands = Command::schemas(&mut Default::default()).into_iter().map(|(access, _)| access);

@@ -28,6 +28,11 @@ interface ImportMeta {
   ): Record<string, () => Promise<Module>>;
 }
 
+// Apps name this for a timer's id, since their own tooling has Node's types.
+declare namespace NodeJS {
+  type Timeout = number;
+}
+
 // Of two patterns that match, the first wins.
 declare module "*.module.css" {
   const classNames: Readonly<Record<string, string>>;
@@ -39,6 +44,13 @@ declare module "*?worker" {
   const worker: new (options?: WorkerOptions) => Worker;
   export default worker;
 }
+
+declare module "*?react" {
+  const component: (props: import("react").SVGProps<SVGSVGElement>) => import("react").ReactElement;
+  export default component;
+}
+declare module "*.yaml";
+declare module "*.yml";
 
 declare module "flect:text" {
   const text: string;

@@ -11,7 +11,7 @@ async fn the_starters_are_clean() {
     let templates = repository().join("crates/workspace/templates");
     for starter in ["expenses", "notes", "tasks"] {
         let mut files = Vec::new();
-        for layer in [templates.join("base"), templates.join("shared"), templates.join(starter)] {
+        for layer in ["base", "shared", "calendar", starter].map(|layer| templates.join(layer)) {
             for file in files_below(&layer) {
                 let path = file.strip_prefix(&layer).unwrap().to_str().unwrap().to_owned();
                 files.push((path, fs::read_to_string(file).unwrap()));

@@ -79,7 +79,7 @@ async fn packages_in_folders_above_and_paths_in_the_tsconfig_are_not_used() {
         "compilerOptions": { "noResolve": false, "paths": { "above": [above] } },
     });
     let source = "export const a: 0 = (await import('above')).value;\nexport * from 'above/script.js';";
-    let known = "Flect has them for react, react-dom, lucide-react and vitest.";
+    let known = "Check that package.json lists it.";
     assert_eq!(
         check(&[("a.ts", source), ("tsconfig.json", &tsconfig.to_string())]).await,
         [

@@ -54,7 +54,7 @@ async fn assert_nothing_is_left(cache: &Path) {
 async fn a_slow_check_times_out() {
     let cache = tempfile::tempdir().unwrap();
     let checker = offline_checker(cache.path()).await.with_time_limit(Duration::from_millis(300));
-    assert_eq!(checker.check(&slow_tree()).await.unwrap_err().code, ErrorCode::TimedOut);
+    assert_eq!(checker.check(&slow_tree(), None).await.unwrap_err().code, ErrorCode::TimedOut);
     assert_nothing_is_left(cache.path()).await;
 }
 
@@ -62,8 +62,8 @@ async fn a_slow_check_times_out() {
 async fn it_runs_privately_and_is_killed_when_nobody_waits() {
     let cache = tempfile::tempdir().unwrap();
     let checker = offline_checker(cache.path()).await;
-    checker.check(&tree(&[("a.ts", "")])).await.unwrap();
-    let check = tokio::spawn(async move { checker.check(&slow_tree()).await });
+    checker.check(&tree(&[("a.ts", "")]), None).await.unwrap();
+    let check = tokio::spawn(async move { checker.check(&slow_tree(), None).await });
 
     // This runtime has one thread, so getting here shows that the check does not block it.
     let id = until(60, || running_from(cache.path())).await;

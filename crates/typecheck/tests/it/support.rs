@@ -78,7 +78,7 @@ async fn shared_checker() -> &'static TypeChecker {
     let warm_up = async || {
         let stand_in = StandIn::start();
         let checker = checker(&SHARED.join("cache"), &SHARED.join("store"), &stand_in.url);
-        checker.check(&tree(&[("a.ts", "import 'react-dom'; import 'lucide-react';")])).await.unwrap();
+        checker.check(&tree(&[("a.ts", "import 'react-dom'; import 'lucide-react';")]), None).await.unwrap();
         checker
     };
     CHECKER.get_or_init(warm_up).await
@@ -96,7 +96,7 @@ pub fn tree<Text: AsRef<str>>(files: &[(&str, Text)]) -> Tree {
 }
 
 pub async fn check(files: &[(&str, &str)]) -> Vec<String> {
-    shared_checker().await.check(&tree(files)).await.unwrap().iter().map(describe).collect()
+    shared_checker().await.check(&tree(files), None).await.unwrap().iter().map(describe).collect()
 }
 
 fn describe(diagnostic: &Diagnostic) -> String {

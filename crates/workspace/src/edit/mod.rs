@@ -33,6 +33,13 @@ impl Workspace {
         self.apply(files, tree, &Reason { continues, ..Reason::new(EntryKind::Turn, title(&request.summary)) }, None)
     }
 
+    /// What `head` would hold after the edits. Nothing is saved.
+    pub fn rehearse(&self, head: &Head, edits: &[Edit]) -> Result<Tree> {
+        let files = &mut self.files.lock();
+        require_allowed(files, &head.tree, edits)?;
+        edited(files, head, edits)
+    }
+
     fn stale(&self, files: &Files, head: &Head, base: RevisionId) -> Result<Problem> {
         let then = files.tree_of(self.ledger.revision(base)?.as_ref())?;
         let changed: Vec<_> = changes(&then, &head.tree).map(|change| change.path.as_str()).collect();

@@ -72,6 +72,12 @@ pub(crate) fn is_secret(path: &str) -> bool {
     MATCHER.matched_path_or_any_parents(path, false).is_ignore()
 }
 
+static ALWAYS: LazyLock<Gitignore> = LazyLock::new(|| matcher(&[SECRETS, CLUTTER].concat()));
+
+pub(super) fn is_always_hidden(path: &str) -> bool {
+    ALWAYS.matched_path_or_any_parents(path, false).is_ignore()
+}
+
 pub(crate) fn is_rule_file(path: &str) -> bool {
     path.rsplit('/').next() == Some(".gitignore")
 }
@@ -112,7 +118,6 @@ impl Ignores {
 
     /// Whether `path` itself is excluded. No `.gitignore` can bring a built-in exclusion back.
     pub fn excludes(&mut self, path: &str, is_folder: bool) -> bool {
-        static ALWAYS: LazyLock<Gitignore> = LazyLock::new(|| matcher(&[SECRETS, CLUTTER].concat()));
         if ALWAYS.matched(path.rsplit('/').next().unwrap_or(path), is_folder).is_ignore() {
             return true;
         }

@@ -193,3 +193,10 @@ fn is_out_of_reach(error: &io::Error) -> bool {
     use io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
     matches!(error.kind(), NotFound | PermissionDenied | NotADirectory | IsADirectory)
 }
+
+/// A file that only a `.gitignore` keeps out of history.
+pub(crate) fn read_ignored(root: &Path, path: &WorkspacePath) -> Option<File> {
+    let mut folder = Folder::new(root.to_owned(), Box::new(|_| Ok(())));
+    let is_plain = folder.kind_of(path)?.is_file() && !ignores::is_always_hidden(path);
+    (is_plain && folder.is_hidden(path)).then(|| folder.read(path).ok().flatten())?
+}

@@ -10,5 +10,6 @@ mod placeholders;
 mod reading;
 mod recovery;
 mod support;
+mod surroundings;
 mod undo;
 mod watching;

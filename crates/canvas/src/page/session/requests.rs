@@ -100,6 +100,6 @@ impl Session {
         };
         // An address with a version in it changes along with the file, through a hot update.
         self.fetched.extend((!request.versioned).then(|| path.clone()));
-        Some(serve::file(path, file))
+        Some(serve::file(&path, &file))
     }
 }

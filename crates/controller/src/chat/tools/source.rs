@@ -44,6 +44,7 @@ impl Toolbox<'_> {
                 outcome => break (before, outcome?),
             }
         };
+        let added = verdict.added.clone();
         let verdict = if restart { self.ask(ReloadCanvas {}).await? } else { verdict };
         let after = if self.app.turn.lock().proposes {
             self.app.shapers_head().tree
@@ -53,7 +54,11 @@ impl Toolbox<'_> {
         self.with_seen(|seen| seen.wrote(&request.edits, &before.tree, &after));
 
         let summary = shorten(request.summary.trim(), MAX_NAME_CHARS);
-        let mut outcome = self.judged(if summary.is_empty() { "Changed the app" } else { &summary }, verdict.clone());
+        let mut label = if summary.is_empty() { "Changed the app".into() } else { summary };
+        if !added.is_empty() {
+            label = format!("{label} (added {})", added.join(", "));
+        }
+        let mut outcome = self.judged(&label, Verdict { added, ..verdict.clone() });
         outcome.output.failed = verdict.status == RevisionStatus::Broken;
         outcome.files = flect_protocol::changes(&before.tree, &after).map(|change| change.path.clone()).collect();
         Ok(outcome)
@@ -69,7 +74,10 @@ impl Toolbox<'_> {
             (RevisionStatus::Broken, None) => "It has no working revision to show. This one is saved: repair it.",
         };
         let diagnostics = self.explained(&verdict.diagnostics);
-        let text = json!({ "revision": verdict.revision, "status": verdict.status, "diagnostics": diagnostics, "canvas": canvas });
+        let mut text = json!({ "revision": verdict.revision, "status": verdict.status, "diagnostics": diagnostics, "canvas": canvas });
+        if !verdict.added.is_empty() {
+            text["addedToPackageJson"] = json!(verdict.added);
+        }
         Outcome { diagnostics: verdict.diagnostics, ..Outcome::new(label, text) }
     }
 

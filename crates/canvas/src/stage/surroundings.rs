@@ -1,0 +1,27 @@
+//! Gives the compiler, which never reads the disk, what it needs from a workspace besides a revision.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use flect_compiler::{Context, Host, Toolchain};
+use flect_protocol::{File, Result, WorkspacePath};
+use flect_workspace::{Surroundings, Workspace};
+
+pub(super) fn context(workspace: &Workspace, toolchain: Arc<Toolchain>) -> Result<Arc<Context>> {
+    Ok(Context::new(toolchain, Around(Arc::clone(&workspace.surroundings)), workspace.surroundings.pins()?))
+}
+
+struct Around(Arc<Surroundings>);
+
+impl Host for Around {
+    fn ignored_file(&self, path: &WorkspacePath) -> Option<File> {
+        self.0.ignored_file(path)
+    }
+
+    fn variables(&self, production: bool) -> BTreeMap<String, String> {
+        self.0.variables(production)
+    }
+
+    fn keep_pins(&self, pins: &[(String, String)]) -> Result<()> {
+        self.0.keep_pins(pins)
+    }
+}

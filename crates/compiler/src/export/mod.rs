@@ -1,0 +1,151 @@
+//! Builds an app for production: as a folder for any web server, or as one page that holds everything.
+
+mod inline;
+mod page;
+mod project;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use flect_protocol::{Diagnostic, DiagnosticKind, File, Tree, WorkspacePath, files_under};
+
+use crate::{
+    Build, Compiler, Context, Outcome, bundle,
+    files::{Files, Mode},
+    script,
+    source::{Form, Source, extension},
+};
+
+/// Routers that need the page to be served at the top of a site.
+const PATH_ROUTERS: [&str; 3] = ["@tanstack/react-router@", "wouter@", "preact-iso@"];
+/// A plain site's files that no page would ask for.
+const UNSERVED: [&str; 6] =
+    ["package.json", "package-lock.json", "pnpm-lock.yaml", "AGENTS.md", "README.md", "tsconfig.json"];
+
+#[derive(Default)]
+pub struct Bundle {
+    pub files: BTreeMap<String, Bytes>,
+    /// The names of the `VITE_` variables whose values are in it.
+    pub embedded: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Context {
+    /// With `inline`, the bundle is the one file `index.html`.
+    pub fn export(self: &Arc<Self>, tree: &Tree, inline: bool) -> Result<Bundle, Vec<Diagnostic>> {
+        let fault = |message: String| vec![Diagnostic::error(DiagnosticKind::Unsupported, message)];
+        let build =
+            match Compiler::in_mode(Arc::clone(self), Mode { bundled: true, production: true, inline }).build(tree) {
+                Outcome::Ready(build) if !crate::is_document(tree) => build,
+                Outcome::Broken(diagnostics) => return Err(diagnostics),
+                _ => return Err(fault("There is no app with a page of its own to export.".into())),
+            };
+        if inline && build.graph.pages.len() > 1 {
+            return Err(fault(format!(
+                "The app has {} pages, which one file cannot hold. Export it as a site.",
+                build.graph.pages.len()
+            )));
+        }
+        let mut bundle = self.toolchain.threads.install(|| assemble(&build)).map_err(fault)?;
+        bundle.embedded = embedded(&build, &bundle);
+        Ok(bundle)
+    }
+}
+
+impl Build {
+    /// Whether its pages run as they are written, with no build step.
+    fn is_plain(&self) -> bool {
+        let is_as_written = |source: &Source| match source {
+            Source::File(path, Form::Script) => !source.is_packaged() && matches!(extension(path), "js" | "mjs"),
+            other => matches!(other, Source::Inline(..)),
+        };
+        let project = &self.graph.files.project;
+        !project.uses_vite
+            && self.graph.modules.keys().all(is_as_written)
+            && project.dependencies.arrived("tailwindcss").is_none()
+    }
+
+    /// The ignored files that it uses.
+    pub fn ignored_files(&self) -> Vec<WorkspacePath> {
+        self.graph.files.beyond().keys().filter(|path| !path.starts_with(crate::source::PACKAGES)).cloned().collect()
+    }
+}
+
+fn assemble(build: &Build) -> Result<Bundle, String> {
+    let (graph, files) = (&build.graph, &build.graph.files);
+    let site = &files.project.site;
+    let entries: Vec<_> = (graph.pages.iter())
+        .map(|(path, page)| (path.file_name().trim_end_matches(".html").to_owned(), page.sources().cloned().collect()))
+        .collect();
+    let chunks = if graph.modules.is_empty() { Vec::new() } else { bundle::pages(files, &graph.modules, &entries)? };
+
+    let is_served = |path: &WorkspacePath| {
+        let is_hidden = path.split('/').any(|part| part.starts_with('.'));
+        !is_hidden && !UNSERVED.contains(&path.as_str())
+    };
+    let own = files.tree.iter().filter(|(path, _)| build.is_plain() && is_served(path));
+    let served: BTreeMap<_, _> = own.chain(files_under(&files.tree, &site.public)).collect();
+
+    let mut bundle = Bundle::default();
+    for (index, (path, page)) in graph.pages.iter().enumerate() {
+        let script = chunks.iter().find(|chunk| chunk.entry == Some(index));
+        let mut html = page::write(build, path, page, script, &served)?;
+        if files.mode.inline {
+            html = inline::named_files(files, html, &served);
+        }
+        bundle.files.insert(site.path_of(path).to_owned(), html.into());
+    }
+    if files.mode.inline {
+        let router = graph.packages.iter().find(|id| PATH_ROUTERS.iter().any(|router| id.starts_with(router)));
+        bundle.notes.extend(
+            router.map(|id| format!("Its routes come from {id}, so it must be served as a site's index.html.")),
+        );
+        return Ok(bundle);
+    }
+    // Every sheet has been minified where a page links it.
+    let copies = served.iter().map(|(path, file)| {
+        (
+            site.path_of(path).to_owned(),
+            if path.starts_with(&site.public) { file.bytes.clone() } else { minified(path, file) },
+        )
+    });
+    let assets = files.assets().into_iter().map(|(path, file)| (path, file.bytes));
+    let used =
+        chunks.into_iter().filter(|chunk| !chunk.code.trim().is_empty()).map(|chunk| (chunk.path, chunk.code.into()));
+    for (path, bytes) in used.chain(assets).chain(copies) {
+        bundle.files.entry(path).or_insert(bytes);
+    }
+    if graph
+        .packages
+        .iter()
+        .any(|id| id.starts_with("react-router@") || PATH_ROUTERS.iter().any(|router| id.starts_with(router)))
+    {
+        bundle
+            .notes
+            .push("The app has routes of its own, so have the server answer unknown paths with index.html.".into());
+    }
+    Ok(bundle)
+}
+
+/// A classic script, made small. Anything else, and a script that does not parse, stays as it is.
+fn minified(path: &WorkspacePath, file: &File) -> Bytes {
+    let script = (extension(path) == "js").then(|| script::minify_classic(path, &file.text())).flatten();
+    script.map_or_else(|| file.bytes.clone(), Into::into)
+}
+
+fn embedded(build: &Build, bundle: &Bundle) -> Vec<String> {
+    let Files { variables, tree, .. } = &build.graph.files;
+    let texts: Vec<_> = bundle
+        .files
+        .iter()
+        .filter(|(path, _)| path.ends_with(".js") || path.ends_with(".html"))
+        .map(|(_, bytes)| String::from_utf8_lossy(bytes))
+        .collect();
+    // The whole object is written out with its names. A single value leaves its name only in the source.
+    let is_used = |name: &String| {
+        let used = build.graph.modules.keys().filter_map(Source::path).chain(build.graph.built_in.iter());
+        texts.iter().any(|text| text.contains(name))
+            || used.filter_map(|path| tree.get(path)).any(|file| file.text().contains(name))
+    };
+    variables.iter().filter(|(name, value)| !value.is_empty() && is_used(name)).map(|(name, _)| name.clone()).collect()
+}

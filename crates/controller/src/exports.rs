@@ -1,0 +1,204 @@
+//! Takes an app or its data out of Flect, and brings data back. An export appears whole, and replaces nothing.
+
+use std::{
+    fs,
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use flect_compiler::{Compiler, HOME_PAGE, Outcome};
+use flect_protocol::{
+    DataMoved, Diagnostic, ExportFormat, ExportProject, Exported, ImportData, Problem, Result, RevisionId, Severity,
+    limits::MAX_CANVAS_MESSAGE_BYTES,
+};
+use flect_workspace::Head;
+
+use crate::apps::App;
+
+const ASIDE_PREFIX: &str = ".flect-export-";
+
+impl App {
+    /// `name` is the app's.
+    pub fn export(&self, name: &str, request: &ExportProject) -> Result<Exported> {
+        let head = self.workspace.head();
+        if head.tree.is_empty() {
+            return Err(Problem::rejected("There is no app to export yet.", "Build one first."));
+        }
+        let ending = match request.format {
+            ExportFormat::Site => "-site",
+            ExportFormat::Html => ".html",
+            ExportFormat::Git => "",
+        };
+        let target = destination(request.path.as_deref(), name, ending)?;
+        if request.format == ExportFormat::Git {
+            return self.export_repository(&head, &target);
+        }
+        let bundle =
+            self.stage.context.export(&head.tree, request.format == ExportFormat::Html).map_err(unbuildable)?;
+        match bundle.files.get(HOME_PAGE).filter(|_| request.format == ExportFormat::Html) {
+            Some(page) => write_file(&target, page, 0o666)?,
+            None => write_folder(&target, |folder| {
+                let write = |(path, bytes): (&String, _)| {
+                    let path = folder.join(path);
+                    fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(path, bytes))
+                };
+                bundle.files.iter().try_for_each(write).map_err(|error| unwritable(&target, &error))
+            })?,
+        }
+        let (files, bytes) = (bundle.files.len(), bundle.files.values().map(|bytes| bytes.len()).sum());
+        let mut notes = bundle.notes;
+        if !bundle.embedded.is_empty() {
+            notes.insert(
+                0,
+                format!("It holds the values of {}. Anyone who gets it can read them.", bundle.embedded.join(", ")),
+            );
+        }
+        Ok(Exported {
+            revision: head.revision,
+            path: target.display().to_string(),
+            files,
+            bytes,
+            embedded: bundle.embedded,
+            notes,
+        })
+    }
+
+    /// An app that does not build can still be taken elsewhere to be mended.
+    fn export_repository(&self, head: &Head, target: &Path) -> Result<Exported> {
+        let (mut additions, mut notes) = (Vec::new(), Vec::new());
+        match Compiler::new(Arc::clone(&self.stage.context)).build(&head.tree) {
+            Outcome::Ready(_) if flect_compiler::is_document(&head.tree) => {
+                notes.push("An interface document runs only in Flect.".into())
+            }
+            Outcome::Ready(build) => {
+                additions = build.missing_for_npm();
+                notes.extend(
+                    build
+                        .ignored_files()
+                        .iter()
+                        .map(|path| format!("The app uses {path}, which is ignored and so was left out.")),
+                );
+            }
+            Outcome::Broken(_) | Outcome::Empty => notes.push("The app does not build in Flect as it is.".into()),
+        }
+        let variables = Vec::from_iter(self.workspace.surroundings.variables(true).into_keys());
+        if !variables.is_empty() {
+            notes.push(format!("Its .env files were left out. Set {} before you build it.", variables.join(", ")));
+        }
+        let files = head.tree.len() + additions.iter().filter(|(path, _)| !head.tree.contains_key(*path)).count();
+        write_folder(target, |folder| self.workspace.export_repository(head, additions, folder))?;
+        let bytes = head.tree.values().map(|file| file.bytes.len()).sum();
+        Ok(Exported {
+            revision: head.revision,
+            path: target.display().to_string(),
+            files,
+            bytes,
+            embedded: Vec::new(),
+            notes,
+        })
+    }
+
+    pub fn export_data(&self, name: &str, path: Option<&str>) -> Result<DataMoved> {
+        let (target, (text, keys)) = (destination(path, name, "-data.json")?, self.workspace.export_data()?);
+        write_file(&target, text.as_bytes(), 0o600)?;
+        Ok(DataMoved { path: Some(target.display().to_string()), keys })
+    }
+
+    pub fn import_data(&self, request: &ImportData) -> Result<(RevisionId, DataMoved)> {
+        let text = match (&request.path, &request.text) {
+            (None, Some(text)) => text.clone(),
+            (Some(path), None) => {
+                let unreadable = |why: String| {
+                    Problem::not_found(format!("{path} cannot be read: {why}."), "Choose a file that Flect exported.")
+                };
+                let file = fs::metadata(absolute(path)?).map_err(|error| unreadable(error.to_string()))?;
+                if !file.is_file() || file.len() > MAX_CANVAS_MESSAGE_BYTES as u64 {
+                    return Err(unreadable(format!(
+                        "it is not a file of at most {} MiB",
+                        MAX_CANVAS_MESSAGE_BYTES >> 20
+                    )));
+                }
+                flect_workspace::file(fs::read(path).map_err(|error| unreadable(error.to_string()))?.into())
+                    .text()
+                    .into()
+            }
+            _ => return Err(Problem::invalid("command: it needs either path or text.", "Send one of the two.")),
+        };
+        let (revision, keys) = self.workspace.import_data(&text)?;
+        Ok((revision, DataMoved { path: None, keys }))
+    }
+}
+
+fn unbuildable(faults: Vec<Diagnostic>) -> Problem {
+    let cause =
+        faults.iter().find(|fault| fault.severity == Severity::Error).map(ToString::to_string).unwrap_or_default();
+    Problem::rejected(format!("Nothing was exported. {cause}"), "Put that right, or export it as a Git repository.")
+}
+
+fn absolute(path: &str) -> Result<&Path> {
+    Some(Path::new(path))
+        .filter(|path| path.is_absolute())
+        .ok_or_else(|| Problem::invalid("command.path: it is not a full path.", "Start it with /."))
+}
+
+fn destination(path: Option<&str>, name: &str, ending: &str) -> Result<PathBuf> {
+    let Some(path) = path else {
+        let words: Vec<_> =
+            name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem = if words.is_empty() { "app".to_owned() } else { words.join("-").to_lowercase() };
+        let place = place_in_downloads(&format!("{stem}{ending}"));
+        return place.ok_or_else(|| Problem::unavailable("There is no Downloads folder.", "Name a path to export to."));
+    };
+    let path = absolute(path)?;
+    if fs::symlink_metadata(path).is_ok() && !fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Problem::conflict(
+            format!("{} already exists, and was left as it is.", path.display()),
+            "Choose a new path.",
+        ));
+    }
+    Ok(path.to_owned())
+}
+
+/// A path in the Downloads folder that nothing has yet, as near to `name` as can be.
+pub fn place_in_downloads(name: &str) -> Option<PathBuf> {
+    let folder = dirs::download_dir().or_else(|| Some(dirs::home_dir()?.join("Downloads")))?;
+    fs::create_dir_all(&folder).ok()?;
+    let (stem, ending) = name.split_at(name.rfind('.').filter(|dot| *dot > 0).unwrap_or(name.len()));
+    let numbered = (2..).map(|number| format!("{stem} ({number}){ending}"));
+    [name.to_owned()]
+        .into_iter()
+        .chain(numbered)
+        .map(|name| folder.join(name))
+        .find(|path| fs::symlink_metadata(path).is_err())
+}
+
+fn beside(target: &Path) -> io::Result<&Path> {
+    let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder).map(|()| folder)
+}
+
+fn write_file(target: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::Builder::new()
+            .prefix(ASIDE_PREFIX)
+            .permissions(fs::Permissions::from_mode(mode))
+            .tempfile_in(beside(target)?)?;
+        file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
+        file.persist_noclobber(target).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| unwritable(target, &error))
+}
+
+fn write_folder(target: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let aside = beside(target).and_then(|folder| tempfile::Builder::new().prefix(ASIDE_PREFIX).tempdir_in(folder));
+    let aside = aside.map_err(|error| unwritable(target, &error))?;
+    fill(aside.path())?;
+    // A rename replaces an empty folder, and nothing else.
+    fs::rename(aside.path(), target).map_err(|error| unwritable(target, &error))
+}
+
+fn unwritable(target: &Path, error: &io::Error) -> Problem {
+    Problem::rejected(format!("{} cannot be written: {error}.", target.display()), "Choose another path.")
+}

@@ -1,0 +1,6 @@
+//! Bringing an app or its data in from elsewhere, and taking them away.
+
+pub(crate) mod archive;
+pub(crate) mod clone;
+mod data;
+mod repository;
