@@ -95,7 +95,9 @@ impl Packages {
             Origin::Registry(release) => store.read(release),
         });
         let draft = unpacked::Draft { name, id, path: path.clone(), tarball };
-        let unpacked = match (blocking(move || Ok(draft.open())).await?, &origin) {
+        // The cache lacks a package's declarations, so it is no stand-in for the tarball.
+        let is_stored = !matches!(&origin, Origin::Registry(release) if !self.registry.store.has(release));
+        let unpacked = match (blocking(move || Ok(if is_stored { draft.open() } else { Err(draft) })).await?, &origin) {
             (Ok(unpacked), _) => unpacked,
             (Err(draft), Origin::Registry(release)) => {
                 let _counted = Underway::begin(fetching, 1);

@@ -18,6 +18,10 @@ impl Store {
         fs::read(self.path(release)).ok().filter(|tarball| release.matches(tarball)).map(Bytes::from)
     }
 
+    pub fn has(&self, release: &Release) -> bool {
+        self.path(release).exists()
+    }
+
     /// Returns the `wanted` files, since checking the tarball means unpacking it anyway.
     pub fn admit(
         &self,
