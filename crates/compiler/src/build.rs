@@ -59,7 +59,15 @@ impl Build {
         // A package may ask for a file that lies beside its script.
         let beside_a_script = |path: &str| package_of(path).and_then(|_| self.graph.files.in_package(path));
         let url_path = format!("/{}", url_path.trim_start_matches('/'));
-        self.graph.files.project.site.file(&|path| self.find(path).or_else(|| beside_a_script(path)), "", &url_path)
+        let files = &self.graph.files;
+        let in_public = |path: &str| {
+            path.starts_with(&format!("{}/", files.project.site.public)).then(|| files.find_ignored(path))?
+        };
+        files.project.site.file(
+            &|path| self.find(path).or_else(|| beside_a_script(path)).or_else(|| in_public(path)),
+            "",
+            &url_path,
+        )
     }
 
     /// The page for a URL's path, with `runtime` ahead of its own scripts. A path that names no file is a route of the home page.

@@ -43,8 +43,10 @@ impl Drop for Toolchain {
 pub trait Host: Send + Sync {
     /// A file that history leaves out, unless it may hold secrets.
     fn ignored_file(&self, path: &WorkspacePath) -> Option<File>;
-    /// The `VITE_` values.
-    fn variables(&self, production: bool) -> BTreeMap<String, String>;
+    /// What is on disk below a folder, ignored or not.
+    fn paths_in(&self, folder: &WorkspacePath) -> Vec<WorkspacePath>;
+    /// The `VITE_` values of the files in a folder.
+    fn variables(&self, folder: &str, production: bool) -> BTreeMap<String, String>;
     fn keep_pins(&self, pins: &[(String, String)]) -> Result<()>;
 }
 
@@ -85,6 +87,10 @@ impl Context {
             Some(project) => Ok(Arc::clone(project)),
             None => Ok(Arc::clone(known.insert(read()?))),
         }
+    }
+
+    pub(crate) fn forget_variables(&self) {
+        self.project.lock().take_if(|project| project.has_loaded_variables);
     }
 
     pub fn keep_pins(&self) -> Result<(), Diagnostic> {

@@ -56,7 +56,7 @@ struct Gathered {
 
 impl Files {
     pub fn new(context: &Arc<Context>, project: Arc<Project>, tree: &Tree, mode: Mode) -> Self {
-        let variables = Arc::new(context.host.variables(mode.production));
+        let variables = Arc::new(context.host.variables(&project.variables_folder, mode.production));
         Self { tree: tree.clone(), project, context: Arc::clone(context), mode, variables, gathered: Arc::default() }
     }
 

@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 pub use build::{Build, Update};
 pub use context::{Context, Host, Toolchain};
-pub use export::Bundle;
+pub use export::{Bundle, naming};
 use flect_protocol::{Diagnostic, INTERFACE_FILE, ProjectReport, Tree, limits::MAX_DIAGNOSTICS};
 pub use project::Project;
 pub use text::StaticText;
@@ -119,6 +119,7 @@ impl Compiler {
 
     /// Has the next build look again at all that is not in the revision.
     pub fn forget_surroundings(&mut self) {
+        self.context.forget_variables();
         self.graph = None;
     }
 

@@ -12,7 +12,7 @@ use crate::{
     classes::Classes,
     files::Files,
     resolve, script,
-    source::Source,
+    source::{PACKAGES, Source},
     unit::{quote, source_text},
 };
 
@@ -95,6 +95,9 @@ pub(crate) fn read(
             None => None,
         };
         match (kind.as_str(), file) {
+            // Such a script is often the web host's own. The page stands without it, and the canvas says that it is missing.
+            ("" | "text/javascript" | "application/javascript", Some(Err(src)))
+                if files.project.uses_vite && !src.contains(PACKAGES) => {}
             ("module" | "" | "text/javascript" | "application/javascript", Some(Err(src))) => {
                 faults.push(missing(&tag, src))
             }

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use flect_compiler::{Compiler, HOME_PAGE, Outcome};
+use flect_compiler::{Compiler, HOME_PAGE, Outcome, naming};
 use flect_protocol::{
     DataMoved, Diagnostic, ExportFormat, ExportProject, Exported, ImportData, Problem, Result, RevisionId, Severity,
     limits::MAX_CANVAS_MESSAGE_BYTES,
@@ -31,7 +31,7 @@ impl App {
             ExportFormat::Html => ".html",
             ExportFormat::Git => "",
         };
-        let target = destination(request.path.as_deref(), name, ending)?;
+        let target = self.destination(request.path.as_deref(), name, ending)?;
         if request.format == ExportFormat::Git {
             return self.export_repository(&head, &target);
         }
@@ -74,18 +74,22 @@ impl App {
             }
             Outcome::Ready(build) => {
                 additions = build.missing_for_npm();
+                notes.extend(naming(
+                    "The app uses these ignored files, which were left out",
+                    build.ignored_files().iter().collect(),
+                ));
+                let variables = build.variable_names().join(", ");
+                notes.extend(
+                    (!variables.is_empty())
+                        .then(|| format!("Its .env files were left out. Set {variables} before you build it.")),
+                );
                 notes.extend(
                     build
-                        .ignored_files()
-                        .iter()
-                        .map(|path| format!("The app uses {path}, which is ignored and so was left out.")),
+                        .has_open_versions()
+                        .then(|| "It has no lock file, so npm may choose newer versions than Flect ran.".into()),
                 );
             }
             Outcome::Broken(_) | Outcome::Empty => notes.push("The app does not build in Flect as it is.".into()),
-        }
-        let variables = Vec::from_iter(self.workspace.surroundings.variables(true).into_keys());
-        if !variables.is_empty() {
-            notes.push(format!("Its .env files were left out. Set {} before you build it.", variables.join(", ")));
         }
         let files = head.tree.len() + additions.iter().filter(|(path, _)| !head.tree.contains_key(*path)).count();
         write_folder(target, |folder| self.workspace.export_repository(head, additions, folder))?;
@@ -100,8 +104,20 @@ impl App {
         })
     }
 
+    /// In the app's own folder an export would become part of its history, with any values and data in it.
+    fn destination(&self, path: Option<&str>, name: &str, ending: &str) -> Result<PathBuf> {
+        let target = free_path(path, name, ending)?;
+        if self.workspace.would_keep(&target, !ending.contains('.')) {
+            return Err(Problem::rejected(
+                format!("{} is inside the app's own folder.", target.display()),
+                "Choose a path outside it, or one that its .gitignore lists.",
+            ));
+        }
+        Ok(target)
+    }
+
     pub fn export_data(&self, name: &str, path: Option<&str>) -> Result<DataMoved> {
-        let (target, (text, keys)) = (destination(path, name, "-data.json")?, self.workspace.export_data()?);
+        let (target, (text, keys)) = (self.destination(path, name, "-data.json")?, self.workspace.export_data()?);
         write_file(&target, text.as_bytes(), 0o600)?;
         Ok(DataMoved { path: Some(target.display().to_string()), keys })
     }
@@ -143,7 +159,7 @@ fn absolute(path: &str) -> Result<&Path> {
         .ok_or_else(|| Problem::invalid("command.path: it is not a full path.", "Start it with /."))
 }
 
-fn destination(path: Option<&str>, name: &str, ending: &str) -> Result<PathBuf> {
+fn free_path(path: Option<&str>, name: &str, ending: &str) -> Result<PathBuf> {
     let Some(path) = path else {
         let words: Vec<_> =
             name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();

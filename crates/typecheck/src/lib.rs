@@ -55,11 +55,14 @@ impl TypeChecker {
         }
         let typings = Typings::gather(&sources.packages, dependencies).await?;
         let tools = self.toolchain.provide(&typings.pinned).await?;
-        let runs = self.runs.clone();
+        let (runs, untyped) = (self.runs.clone(), typings.untyped.clone());
         let project =
             blocking(move || Project::write(&runs, sources, &tools, &typings).or_fail("prepare the type check"))
                 .await?;
-        process::run(project.command(), self.time_limit, move |outcome| output::diagnostics(&outcome, &project)).await
+        process::run(project.command(), self.time_limit, move |outcome| {
+            output::diagnostics(&outcome, &project, &untyped)
+        })
+        .await
     }
 }
 

@@ -1,6 +1,9 @@
 //! Turns what the compiler printed into diagnostics that name nothing beyond the revision.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::LazyLock,
+};
 
 use flect_protocol::{Diagnostic, DiagnosticKind, ErrorCode, Problem, Result, WorkspacePath, limits::shorten, redact};
 use regex::Regex;
@@ -15,7 +18,7 @@ use crate::{
 /// Errors about a module that was not loaded. Each quotes the import first, and some go on to say what is on disk.
 const UNLOADED_MODULE: [&str; 9] = ["2307", "2664", "2665", "2732", "2882", "6142", "6263", "7016", "7042"];
 
-pub fn diagnostics(outcome: &Outcome, project: &Project) -> Result<Vec<Diagnostic>> {
+pub fn diagnostics(outcome: &Outcome, project: &Project, untyped: &BTreeSet<String>) -> Result<Vec<Diagnostic>> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         // Indented lines continue the message above them.
         Regex::new(r"(?m)^(?:(.+?)\(([0-9]+),([0-9]+)\): )?error TS([0-9]+): (.*(?:\n  .*)*)")
@@ -26,6 +29,9 @@ pub fn diagnostics(outcome: &Outcome, project: &Project) -> Result<Vec<Diagnosti
     let mut diagnostics = Vec::new();
     for error in ERROR.captures_iter(&output) {
         let (code, message) = (&error[4], &error[5]);
+        if UNLOADED_MODULE.contains(&code) && message.split('\'').nth(1).is_some_and(|name| untyped.contains(name)) {
+            continue;
+        }
         let place =
             || Some((tree.get_key_value(error.get(1)?.as_str())?.0, error[2].parse().ok()?, error[3].parse().ok()?));
         diagnostics.push(match place() {
@@ -37,7 +43,7 @@ pub fn diagnostics(outcome: &Outcome, project: &Project) -> Result<Vec<Diagnosti
             None => type_error(message),
         });
     }
-    if diagnostics.is_empty() && !outcome.status.success() {
+    if !ERROR.is_match(&output) && !outcome.status.success() {
         let said = shorten(&redact(output.lines().next().unwrap_or_default()), 200);
         return Err(Problem::new(
             ErrorCode::Internal,

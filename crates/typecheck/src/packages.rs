@@ -15,7 +15,6 @@ use crate::{blocking, declarations, imports};
 
 /// Flect has its own declarations for these.
 const PROVIDED: [&str; 2] = ["vite", "vitest"];
-const UNTYPED: &str = ".flect/untyped.d.ts";
 
 /// Paths are below `node_modules`.
 #[derive(Default)]
@@ -23,6 +22,8 @@ pub struct Typings {
     /// Those to take from the packages that this executable pins.
     pub pinned: BTreeSet<String>,
     pub files: BTreeMap<String, Vec<u8>>,
+    /// The specifiers of packages that have no declarations, and so are `any`.
+    pub untyped: BTreeSet<String>,
     /// By `name@version`.
     loaded: HashMap<String, Arc<Files>>,
     /// Which `name@version` each folder holds.
@@ -63,10 +64,7 @@ impl Typings {
             (!entries.is_empty()).then_some((name, package, files, entries))
         });
         let Some((name, package, files, mut pending)) = declaring else {
-            if !packages.is_empty() && !specifier.contains(['?', '.']) {
-                let declaration = format!("declare module {};\n", Value::from(specifier.as_str()));
-                self.files.entry(UNTYPED.into()).or_default().extend(declaration.bytes());
-            }
+            self.untyped.extend((!packages.is_empty()).then(|| specifier.clone()));
             return Vec::new();
         };
         let is_on_top = *self.folders.entry(name.clone()).or_insert_with(|| package.id.clone()) == package.id;

@@ -17,8 +17,12 @@ impl Host for Around {
         self.0.ignored_file(path)
     }
 
-    fn variables(&self, production: bool) -> BTreeMap<String, String> {
-        self.0.variables(production)
+    fn paths_in(&self, folder: &WorkspacePath) -> Vec<WorkspacePath> {
+        self.0.paths_in(folder)
+    }
+
+    fn variables(&self, folder: &str, production: bool) -> BTreeMap<String, String> {
+        self.0.variables(folder, production)
     }
 
     fn keep_pins(&self, pins: &[(String, String)]) -> Result<()> {

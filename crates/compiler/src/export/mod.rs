@@ -3,24 +3,25 @@
 mod inline;
 mod page;
 mod project;
+mod served;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
-use flect_protocol::{Diagnostic, DiagnosticKind, File, Tree, WorkspacePath, files_under};
+use flect_protocol::{Diagnostic, DiagnosticKind, File, Tree, WorkspacePath};
 
 use crate::{
     Build, Compiler, Context, Outcome, bundle,
-    files::{Files, Mode},
+    files::Mode,
     script,
     source::{Form, Source, extension},
 };
 
 /// Routers that need the page to be served at the top of a site.
 const PATH_ROUTERS: [&str; 3] = ["@tanstack/react-router@", "wouter@", "preact-iso@"];
-/// A plain site's files that no page would ask for.
-const UNSERVED: [&str; 6] =
-    ["package.json", "package-lock.json", "pnpm-lock.yaml", "AGENTS.md", "README.md", "tsconfig.json"];
+const MAX_NAMED_FILES: usize = 8;
+/// A shorter value could be in a bundle by chance.
+const MIN_TELLING_BYTES: usize = 8;
 
 #[derive(Default)]
 pub struct Bundle {
@@ -48,6 +49,7 @@ impl Context {
         }
         let mut bundle = self.toolchain.threads.install(|| assemble(&build)).map_err(fault)?;
         bundle.embedded = embedded(&build, &bundle);
+        bundle.notes.extend(naming("It holds these ignored files", build.ignored_files().iter().collect()));
         Ok(bundle)
     }
 }
@@ -65,6 +67,16 @@ impl Build {
             && project.dependencies.arrived("tailwindcss").is_none()
     }
 
+    /// The names of its `VITE_` variables.
+    pub fn variable_names(&self) -> Vec<&str> {
+        self.graph.files.variables.keys().map(String::as_str).collect()
+    }
+
+    /// Whether npm, given its files, could choose other versions than it has.
+    pub fn has_open_versions(&self) -> bool {
+        !self.graph.packages.is_empty() && self.graph.files.project.dependencies.lock_file().is_none()
+    }
+
     /// The ignored files that it uses.
     pub fn ignored_files(&self) -> Vec<WorkspacePath> {
         self.graph.files.beyond().keys().filter(|path| !path.starts_with(crate::source::PACKAGES)).cloned().collect()
@@ -79,19 +91,24 @@ fn assemble(build: &Build) -> Result<Bundle, String> {
         .collect();
     let chunks = if graph.modules.is_empty() { Vec::new() } else { bundle::pages(files, &graph.modules, &entries)? };
 
-    let is_served = |path: &WorkspacePath| {
-        let is_hidden = path.split('/').any(|part| part.starts_with('.'));
-        !is_hidden && !UNSERVED.contains(&path.as_str())
-    };
-    let own = files.tree.iter().filter(|(path, _)| build.is_plain() && is_served(path));
-    let served: BTreeMap<_, _> = own.chain(files_under(&files.tree, &site.public)).collect();
-
+    let (served, left_out) = served::gather(build);
     let mut bundle = Bundle::default();
+    bundle.notes.extend(naming("No page asks for these files, so they were left out", left_out));
     for (index, (path, page)) in graph.pages.iter().enumerate() {
         let script = chunks.iter().find(|chunk| chunk.entry == Some(index));
         let mut html = page::write(build, path, page, script, &served)?;
         if files.mode.inline {
-            html = inline::named_files(files, html, &served);
+            let brought;
+            (html, brought) = inline::named_files(files, &html, &served)?;
+            let is_named = |path: &WorkspacePath| {
+                graph.built_in.contains(path) || graph.sheets.contains(path) || page.text.contains(path.file_name())
+            };
+            let absent = served
+                .keys()
+                .filter(|path| path.starts_with(&site.public) && !brought.contains(path) && !is_named(path));
+            bundle
+                .notes
+                .extend(naming("The page does not name these files outright, so they are not in it", absent.collect()));
         }
         bundle.files.insert(site.path_of(path).to_owned(), html.into());
     }
@@ -127,6 +144,14 @@ fn assemble(build: &Build) -> Result<Bundle, String> {
     Ok(bundle)
 }
 
+/// A note about some files, unless there are none.
+pub fn naming(note: &str, paths: Vec<&WorkspacePath>) -> Option<String> {
+    let names: Vec<_> = paths.iter().take(MAX_NAMED_FILES).map(|path| path.as_str()).collect();
+    let more =
+        if paths.len() > names.len() { format!(" and {} more", paths.len() - names.len()) } else { String::new() };
+    (!names.is_empty()).then(|| format!("{note}: {}{more}.", names.join(", ")))
+}
+
 /// A classic script, made small. Anything else, and a script that does not parse, stays as it is.
 fn minified(path: &WorkspacePath, file: &File) -> Bytes {
     let script = (extension(path) == "js").then(|| script::minify_classic(path, &file.text())).flatten();
@@ -134,7 +159,7 @@ fn minified(path: &WorkspacePath, file: &File) -> Bytes {
 }
 
 fn embedded(build: &Build, bundle: &Bundle) -> Vec<String> {
-    let Files { variables, tree, .. } = &build.graph.files;
+    let files = &build.graph.files;
     let texts: Vec<_> = bundle
         .files
         .iter()
@@ -142,10 +167,15 @@ fn embedded(build: &Build, bundle: &Bundle) -> Vec<String> {
         .map(|(_, bytes)| String::from_utf8_lossy(bytes))
         .collect();
     // The whole object is written out with its names. A single value leaves its name only in the source.
-    let is_used = |name: &String| {
+    let is_used = |name: &String, value: &String| {
         let used = build.graph.modules.keys().filter_map(Source::path).chain(build.graph.built_in.iter());
-        texts.iter().any(|text| text.contains(name))
-            || used.filter_map(|path| tree.get(path)).any(|file| file.text().contains(name))
+        texts.iter().any(|text| text.contains(name) || (value.len() >= MIN_TELLING_BYTES && text.contains(value)))
+            || used.filter_map(|path| files.known(path)).any(|(_, file)| file.text().contains(name))
     };
-    variables.iter().filter(|(name, value)| !value.is_empty() && is_used(name)).map(|(name, _)| name.clone()).collect()
+    files
+        .variables
+        .iter()
+        .filter(|(name, value)| !value.is_empty() && is_used(name, value))
+        .map(|(name, _)| name.clone())
+        .collect()
 }

@@ -1,13 +1,18 @@
 //! Writes one page of an export: its scripts and sheets are the built ones, and each file that it names comes along.
 
-use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use flect_protocol::{File, WorkspacePath};
+use flect_protocol::WorkspacePath;
 use html_escape::{decode_html_entities, encode_double_quoted_attribute as escape};
-use lol_html::{RewriteStrSettings, doc_comments, element, html_content::Element, rewrite_str};
+use lol_html::{
+    RewriteStrSettings, doc_comments, element,
+    html_content::{ContentType, Element},
+    rewrite_str, text,
+};
+use regex::{Captures, Regex};
 use rustc_hash::FxHashSet;
 
-use super::minified;
+use super::{minified, served::Served};
 use crate::{
     Build,
     bundle::Chunk,
@@ -16,8 +21,6 @@ use crate::{
     source::Source,
     style,
 };
-
-pub(super) type Served<'a> = BTreeMap<&'a WorkspacePath, &'a File>;
 
 pub(super) fn write(
     build: &Build,
@@ -76,7 +79,19 @@ pub(super) fn write(
             served.contains_key(&found) && (!files.mode.inline || (found.ends_with(".svg") && !fragment.is_empty()));
         (!stays).then(|| from_here(files.address(&found, &file)) + fragment)
     };
+    static IN_STYLES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"url\(\s*["']?([^"'()]+?)["']?\s*\)"#).expect("it is valid"));
+    let in_styles = |css: &str| {
+        let one = |found: &Captures| {
+            bring(&found[1], false).map_or_else(|| found[0].to_owned(), |address| format!("url({address})"))
+        };
+        IN_STYLES.replace_all(css, one).into_owned()
+    };
+    let mut css = String::new();
     let rewrite = |element: &mut Element| {
+        if let Some(style) = element.get_attribute("style").filter(|style| style.contains("url(")) {
+            element.set_attribute("style", &in_styles(&decode_html_entities(&style)))?;
+        }
         let is_script = element.tag_name() == "script";
         for name in ["src", "href", "poster", "data", "srcset"] {
             let Some(value) = element.get_attribute(name).filter(|_| !element.has_attribute(OWN)) else { continue };
@@ -101,6 +116,12 @@ pub(super) fn write(
     };
     let settings = RewriteStrSettings::new()
         .append_element_content_handler(element!("*", rewrite))
+        .append_element_content_handler(text!("style", |chunk| {
+            css.push_str(chunk.as_str());
+            let whole = if chunk.last_in_text_node() { in_styles(&std::mem::take(&mut css)) } else { String::new() };
+            chunk.replace(&whole, ContentType::Html);
+            Ok(())
+        }))
         .append_document_content_handler(doc_comments!(|comment| {
             comment.remove();
             Ok(())

@@ -11,6 +11,8 @@ use flect_packages::{
 };
 use flect_protocol::{Diagnostic, Tree, join_path};
 
+use serde_json::json;
+
 use self::vite::Alias;
 use crate::{
     Context,
@@ -32,6 +34,10 @@ pub struct Project {
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) resolvers: Resolvers,
     pub(crate) uses_vite: bool,
+    /// Where its `.env` files are.
+    pub(crate) variables_folder: String,
+    /// Whether its config has read them.
+    pub(crate) has_loaded_variables: bool,
     aliases: Vec<Alias>,
     plugins: Vec<String>,
     /// Each path that was looked at, and what it held.
@@ -51,7 +57,10 @@ impl Project {
         let (packages, runtime) = (Arc::clone(&context.toolchain.packages), context.toolchain.runtime().clone());
         let dependencies =
             Dependencies::read(tree, packages, Arc::clone(&context.pins), context.fetching.clone(), runtime)?;
-        let (tsconfig, vite) = (tsconfig::read(tree), vite::read(tree, production));
+        let (tsconfig, vite) = (
+            tsconfig::read(tree),
+            vite::read(tree, &json!({ "production": production, "variables": context.host.variables("", production) })),
+        );
         let (config, is_on) = (vite.config, |name: &str| tsconfig.options.get(name).is_some_and(|value| value == true));
         let has = |name: &str| dependencies.manifest.wanted(name).is_some();
 
@@ -106,6 +115,8 @@ impl Project {
                 .collect(),
             aliases: config.aliases.into_iter().chain(compatible).collect(),
             defines: config.defines,
+            variables_folder: below(&root, config.env_dir.as_deref().unwrap_or(".")).unwrap_or_default(),
+            has_loaded_variables: config.has_loaded_variables,
             site: Site { root, public, base },
             resolvers: Resolvers::default(),
             dependencies,
@@ -126,10 +137,11 @@ impl Project {
     }
 
     /// Whether tsconfig says that `specifier` is one of the app's own files.
-    pub(crate) fn is_mapped(&self, specifier: &str) -> bool {
-        let starts = self.tsconfig.paths.iter().filter_map(|(pattern, _)| pattern.strip_suffix("/*"));
-        let first = specifier.split('/').next();
-        starts.into_iter().any(|start| Some(start) == first)
-            && !self.dependencies.knows(flect_packages::split_specifier(specifier).0)
+    pub(crate) fn is_mapped(&self, tree: &Tree, specifier: &str) -> bool {
+        let first = specifier.split('/').next().unwrap_or_default();
+        let has_pattern = self.tsconfig.paths.iter().any(|(pattern, _)| pattern.strip_suffix("/*") == Some(first));
+        let has_folder =
+            || self.tsconfig.candidates(first).any(|folder| !flect_protocol::files_under(tree, &folder).is_empty());
+        (has_pattern || has_folder()) && !self.dependencies.knows(flect_packages::split_specifier(specifier).0)
     }
 }

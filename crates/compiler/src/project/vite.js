@@ -33,7 +33,7 @@ const VITE = {
   __esModule: true,
   defineConfig: (config) => config,
   mergeConfig,
-  loadEnv: () => ({}),
+  
   normalizePath: (path) => path,
 };
 
@@ -59,7 +59,12 @@ async function pluginsOf(list, file) {
 const text = (value) => (typeof value === "string" ? value : undefined);
 const named = (plugins) => plugins.map(({ name, file }) => ({ name, file }));
 
-globalThis.vite = async ({ path, production }) => {
+globalThis.vite = async ({ path, setting: { production, variables } }) => {
+  let hasLoadedVariables = false;
+  VITE.loadEnv = () => {
+    hasLoadedVariables = true;
+    return { ...variables };
+  };
   const mode = production ? "production" : "development";
   process.env.NODE_ENV = mode;
   const exported = defaultOf(requirePath(path));
@@ -92,6 +97,8 @@ globalThis.vite = async ({ path, production }) => {
     root: text(config.root),
     base: text(config.base) === "" ? "./" : text(config.base),
     publicDir: text(config.publicDir),
+    envDir: text(config.envDir),
+    hasLoadedVariables,
     jsxSource: sources.find(text),
     defines: Object.fromEntries(Object.entries(config.define ?? {}).map(([name, value]) => [name, expression(value)])),
     pages: (typeof input === "string" ? [input] : Object.values(input)).filter(text),

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc, time::Duration};
 use flect_protocol::{Diagnostic, DiagnosticKind, Severity, Tree, WorkspacePath, join_path};
 use regex::Regex;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{files::in_tree, loader, resolve::find_module};
 
@@ -19,6 +19,8 @@ pub(super) struct Config {
     pub root: Option<String>,
     pub base: Option<String>,
     pub public_dir: Option<String>,
+    pub env_dir: Option<String>,
+    pub has_loaded_variables: bool,
     pub jsx_source: Option<String>,
     pub defines: BTreeMap<String, String>,
     pub pages: Vec<String>,
@@ -70,7 +72,8 @@ fn expression<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<Rege
     Regex::new(&String::deserialize(source)?).map(Some).map_err(serde::de::Error::custom)
 }
 
-pub(super) fn read(tree: &Tree, production: bool) -> Read {
+/// `setting` is `{production, variables}`.
+pub(super) fn read(tree: &Tree, setting: &Value) -> Read {
     let mut read = Read::default();
     for tool in ["vite", "postcss"] {
         let names = ENDINGS.map(|ending| format!("{tool}.config.{ending}"));
@@ -78,7 +81,7 @@ pub(super) fn read(tree: &Tree, production: bool) -> Read {
         read.sources.extend(names);
         let Some((path, _)) = found else { continue };
         read.is_present |= tool == "vite";
-        match run(tree, tool, &path, production, &mut read.sources) {
+        match run(tree, tool, &path, setting, &mut read.sources) {
             Ok(config) if tool == "vite" => read.config = config,
             Ok(config) => read.config.plugins.extend(config.plugins),
             Err(why) => {
@@ -98,7 +101,7 @@ fn run(
     tree: &Tree,
     tool: &str,
     path: &WorkspacePath,
-    production: bool,
+    setting: &Value,
     sources: &mut Vec<String>,
 ) -> Result<Config, String> {
     let (looked_at, tree) = (Rc::new(RefCell::new(Vec::new())), tree.clone());
@@ -120,7 +123,7 @@ fn run(
     };
     let answer = loader::start(TIME, resolve, read).and_then(|sandbox| {
         sandbox.run(include_str!("vite.js"))?;
-        sandbox.call(tool, &json!({ "path": path, "production": production }).to_string())
+        sandbox.call(tool, &json!({ "path": path, "setting": setting }).to_string())
     });
     sources.append(&mut looked_at.borrow_mut());
     serde_json::from_str(&answer.map_err(|failure| failure.to_string())?).map_err(|error| error.to_string())

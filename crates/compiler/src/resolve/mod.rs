@@ -53,6 +53,9 @@ pub(crate) fn import(
     if let Some((importer, pattern)) = importer.zip(specifier.strip_prefix(glob::SCHEME)) {
         return Ok(Source::Glob(importer.clone(), pattern.into()));
     }
+    if specifier.starts_with("virtual:pwa-register") {
+        return Ok(Source::Written(NO_SERVICE_WORKER.into()));
+    }
     let (name, query) = specifier.split_once('?').unwrap_or((specifier, ""));
     let path = match importer.and_then(|importer| package_of(importer)) {
         Some((id, inside)) => match package::from_package(files, id, inside, name, way)? {
@@ -118,7 +121,8 @@ pub(crate) fn target(files: &Files, folder: &str, specifier: &str) -> Result<Tar
         return Ok(Target::Package(inside.to_owned()));
     }
     let is_declared = project.dependencies.manifest.wanted(split_specifier(name).0).is_some();
-    let is_path = name.starts_with(['.', '/', '~', '#']) || name.starts_with("@/") || project.is_mapped(name);
+    let is_path =
+        name.starts_with(['.', '/', '~', '#']) || name.starts_with("@/") || project.is_mapped(&files.tree, name);
     match () {
         () if is_declared => Ok(Target::Package(name.to_owned())),
         () if is_builtin(name) => Err(format!("Cannot import {specifier}: the app runs in a browser, not in Node.")),
@@ -151,6 +155,10 @@ fn address(files: &Files, importer: Option<&WorkspacePath>, name: &str) -> Resul
         found => found,
     }
 }
+
+/// As vite-plugin-pwa has it in development.
+const NO_SERVICE_WORKER: &str = "export const registerSW = () => async () => {}; const never = [false, () => {}]; \
+    export const useRegisterSW = () => ({ needRefresh: never, offlineReady: never, updateServiceWorker: async () => {} });";
 
 const ROUTERS: [&str; 2] = ["react-router", "react-router-dom"];
 

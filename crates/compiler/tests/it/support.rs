@@ -42,7 +42,11 @@ impl Host for Nowhere {
         None
     }
 
-    fn variables(&self, _: bool) -> BTreeMap<String, String> {
+    fn paths_in(&self, _: &WorkspacePath) -> Vec<WorkspacePath> {
+        Vec::new()
+    }
+
+    fn variables(&self, _: &str, _: bool) -> BTreeMap<String, String> {
         BTreeMap::new()
     }
 

@@ -5,7 +5,7 @@ use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
 
 use super::parse_json;
-use crate::{split_version, versions::satisfies};
+use crate::{split_specifier, split_version, versions::satisfies};
 
 const FILE: &str = "package.json";
 const SECTIONS: [&str; 4] = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
@@ -36,12 +36,14 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Takes npm's nested objects, pnpm's `parent>name` and Yarn's `**/name`.
+    /// Takes npm's nested objects, pnpm's `parent>name` and Yarn's `parent/**/name`.
     pub(super) fn add_overrides(&mut self, parent: Option<&str>, overrides: &Value) {
         for (key, value) in overrides.as_object().into_iter().flatten() {
             let key = key.trim_start_matches("**/");
             let nested =
                 key.split_once('>').filter(|(parent, name)| !parent.ends_with('@') && !name.starts_with(['=', ' ']));
+            let (first, rest) = split_specifier(key);
+            let nested = nested.or_else(|| Some((first, rest.strip_prefix('/')?.trim_start_matches("**/"))));
             let (parent, name) = nested.map_or((parent, key), |(parent, name)| (Some(parent), name));
             let wanted = value.as_str().or(value["."].as_str()).filter(|_| key != ".");
             let wanted =
@@ -66,18 +68,20 @@ impl Manifest {
         &self.fields[name]
     }
 
-    /// What replaces `wanted` when `parent`, a `name@version`, asks for `name`.
-    pub(super) fn overridden(&self, parent: &str, name: &str, wanted: &str) -> Option<&str> {
+    /// What replaces `wanted` for `name`, below the packages of `lineage`, each a `name@version`.
+    pub(super) fn overridden(&self, lineage: &[&str], name: &str, wanted: &str) -> Option<&str> {
         let names = |pattern: &str, name: &str, version: &str| {
             let (named, range) = split_version(pattern);
             named == name && range.is_none_or(|range| satisfies(version, range) == Some(true))
         };
-        let (parent, parent_version) = split_version(parent);
-        let least = wanted.trim_start_matches(['^', '~', '>', '=', 'v']);
-        let applies = |it: &&Override| {
-            names(&it.name, name, least)
-                && it.parent.as_ref().is_none_or(|own| names(own, parent, parent_version.unwrap_or_default()))
+        let is_above = |parent: &String| {
+            lineage
+                .iter()
+                .map(|id| split_version(id))
+                .any(|(name, version)| names(parent, name, version.unwrap_or_default()))
         };
+        let least = wanted.trim_start_matches(['^', '~', '>', '=', 'v']);
+        let applies = |it: &&Override| names(&it.name, name, least) && it.parent.as_ref().is_none_or(is_above);
         self.overrides.iter().filter(applies).max_by_key(|it| it.parent.is_some()).map(|it| it.wanted.as_str())
     }
 

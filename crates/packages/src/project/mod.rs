@@ -36,6 +36,8 @@ pub struct Dependencies {
     located: Mutex<HashMap<(String, String), Located>>,
     /// By `name@version`.
     opened: Mutex<HashMap<String, Located>>,
+    /// The packages that have asked for each `name@version`.
+    askers: Mutex<HashMap<String, Vec<Arc<Unpacked>>>>,
 }
 
 impl Dependencies {
@@ -62,6 +64,7 @@ impl Dependencies {
             runtime,
             located: Mutex::default(),
             opened: Mutex::default(),
+            askers: Mutex::default(),
         }))
     }
 
@@ -85,7 +88,11 @@ impl Dependencies {
                     None => Some(this.choose_for_project(&name).await?),
                 };
                 let Some(origin) = chosen else { return Ok(None) };
-                this.open(origin).await
+                let package = this.open(origin).await?;
+                if let Some((package, from)) = package.as_ref().zip(from) {
+                    this.askers.lock().entry(package.id.clone()).or_default().push(from);
+                }
+                Ok(package)
             })
         };
         self.located.lock().entry(key).or_insert_with(start).clone()
@@ -131,31 +138,53 @@ impl Dependencies {
     async fn choose_for_project(&self, name: &str) -> Result<Origin> {
         // React's renderer must be of its own version.
         let partner = || self.manifest.wanted("react").filter(|wanted| name == "react-dom" && !wanted.contains(':'));
-        self.choose("", name, self.manifest.wanted(name).or_else(partner).unwrap_or_default()).await
+        let wanted = self.manifest.wanted(name).or_else(partner).unwrap_or_default();
+        self.choose("", name, self.manifest.overridden(&[], name, wanted).unwrap_or(wanted)).await
     }
 
-    async fn choose_for(&self, from: &Unpacked, name: &str) -> Result<Option<Origin>> {
-        let listed = |section: &str| from.manifest[section][name].as_str();
-        let (own, peer) = (listed("dependencies").or(listed("optionalDependencies")), listed("peerDependencies"));
+    async fn choose_for(&self, from: &Arc<Unpacked>, name: &str) -> Result<Option<Origin>> {
+        let (own, peer) = (own_range(from, name), from.manifest["peerDependencies"][name].as_str());
         let is_declared = self.manifest.wanted(name).is_some();
         if SINGLETONS.contains(&name) || (is_declared && (own.is_none() || peer.is_some())) {
             return self.choose_for_project(name).await.map(Some);
         }
+        // A peer is whatever the package above means by that name.
+        let is_open = own.is_none() && !is_builtin(name) && self.lock.edge(&from.id, name).is_none();
+        let provider = self.lineage(from).into_iter().find(|above| is_open && own_range(above, name).is_some());
+        let from = provider.as_ref().unwrap_or(from);
         let is_optional = from.manifest["peerDependenciesMeta"][name]["optional"] == true;
-        let wanted = match own.or(peer.filter(|_| !is_optional)) {
+        let wanted = match own_range(from, name).or(peer.filter(|_| !is_optional)) {
             Some(wanted) => wanted,
             // What it uses without saying so, it gets only if something else has brought it in.
             None if !is_builtin(name) && !self.lock.versions_of(name).is_empty() => "",
             None => return Ok(None),
         };
-        let wanted = self.manifest.overridden(&from.id, name, wanted).unwrap_or(wanted);
-        if is_declared && self.lock.edge(&from.id, name).is_none() {
+        let (lineage, is_locked) = (self.lineage(from), self.lock.edge(&from.id, name).is_some());
+        let overridden =
+            self.manifest.overridden(&Vec::from_iter(lineage.iter().map(|it| it.id.as_str())), name, wanted);
+        // A lock may hold an override that is written down elsewhere.
+        let wanted = overridden.unwrap_or(if is_locked { "" } else { wanted });
+        if is_declared && !is_locked {
             let shared = self.choose_for_project(name).await?;
             if satisfies(shared.version(), wanted) == Some(true) {
                 return Ok(Some(shared));
             }
         }
         self.choose(&from.id, name, wanted).await.map(Some)
+    }
+
+    /// The package and all that have led to it, nearest first.
+    fn lineage(&self, package: &Arc<Unpacked>) -> Vec<Arc<Unpacked>> {
+        let (askers, mut lineage, mut next) = (self.askers.lock(), vec![Arc::clone(package)], 0);
+        while let Some(id) = lineage.get(next).map(|package| package.id.clone()) {
+            for asker in askers.get(&id).into_iter().flatten() {
+                if !lineage.iter().any(|known| known.id == asker.id) {
+                    lineage.push(Arc::clone(asker));
+                }
+            }
+            next += 1;
+        }
+        lineage
     }
 
     /// The lock file's choice if it still fits; then what ships inside Flect; then the registry's.
@@ -196,4 +225,8 @@ impl Dependencies {
 
 fn shipped(name: &str) -> Option<&'static flect_embedded::Package> {
     flect_embedded::PACKAGES.iter().find(|package| package.name == name)
+}
+
+fn own_range<'a>(package: &'a Unpacked, name: &str) -> Option<&'a str> {
+    ["dependencies", "optionalDependencies"].iter().find_map(|section| package.manifest[section][name].as_str())
 }

@@ -6,11 +6,11 @@ use crate::support::*;
 
 #[test]
 fn only_vite_values_are_read_and_a_later_file_wins() {
-    let base = "\u{feff}VITE_A=one # note\r\nSECRET=hidden\r\nexport VITE_B = \"two\\nlines # kept\"\r\n# VITE_C=off\r\n\
-        VITE_D='${VITE_A}/${SECRET}/${PATH}/\\$5'\r\nVITE_E=base\r\nVITE_F=";
+    let base = "\u{feff}VITE_A=one # note\r\nHOST: api.test\r\nexport VITE_B = \"two\\nlines # kept\"\r\n# VITE_C=off\r\n\
+        VITE_D='${VITE_A}/$HOST/${PATH:-none}/\\$5'\r\nVITE_E=base\r\nVITE_F=";
     let app = App::with(&[(".env", base), (".env.local", "VITE_E=local"), (".env.production", "VITE_A=built")]);
-    let read = |production| format!("{:?}", app.surroundings.variables(production));
-    let rest = r#""VITE_B": "two\nlines # kept", "VITE_D": "one///$5", "VITE_E": "local", "VITE_F": ""}"#;
+    let read = |production| format!("{:?}", app.surroundings.variables("", production));
+    let rest = r#""VITE_B": "two\nlines # kept", "VITE_D": "one/api.test/none/$5", "VITE_E": "local", "VITE_F": ""}"#;
     assert_eq!([read(false), read(true)], ["one", "built"].map(|a| format!(r#"{{"VITE_A": "{a}", {rest}"#)));
 }
 
