@@ -4,6 +4,7 @@ import { configure, define } from "./definitions";
 import { connect, outerPage, receive } from "./link";
 import { closeOutside } from "./outside";
 import { answer, core, withdraw } from "./questions";
+import { installStandIns } from "./standins";
 import { installStorage, local } from "./storage";
 import { linkStyle, setStyles } from "./styles";
 import { applyUpdate, loadPage, reload, runEntry } from "./trial";
@@ -29,6 +30,7 @@ function hear(message: ToCanvas) {
 function boot(start: Boot) {
   if (!outerPage) connect(hear);
   installStorage(start);
+  installStandIns();
   closeOutside(start);
   watchForLoops();
   setStyles(start.styles);

@@ -101,7 +101,8 @@ export function closeOutside({ lastingOrigin, hidden, gestureLifeMs }: Boot) {
         "IndexedDB would not last in a browser's canvas. Use localStorage.",
         "NotSupportedError",
       );
-      report(describe("exception", error, new Error().stack));
+      // Packages try it, and fall back on something else.
+      report({ ...describe("exception", error, new Error().stack), severity: "warning" });
       throw error;
     };
   }

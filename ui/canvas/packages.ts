@@ -18,7 +18,8 @@ function load(id: string) {
   if (known && !outgrown.delete(id)) return known;
   const definition = definitionOf(id);
   const { body, links, format } = definition;
-  if (format === "Async") throw new Error(`${id} is an ES module of the app, so it cannot be required. Import it.`);
+  if (format === "Async")
+    throw new Error(`${id} may wait at its top level, so only the app's own modules can import it.`);
   const isCommonJs = format === "CommonJs";
   const module = known?.module ?? {
     exports: isCommonJs ? {} : Object.defineProperty(newExports(), "__esModule", { value: true }),

@@ -30,6 +30,8 @@ export function passwordHider() {
     value,
     value.trim().replace(/\s+/g, " "),
     new URLSearchParams({ "": value }).toString().slice(1),
+    encodeURIComponent(value.toWellFormed()),
+    JSON.stringify(value).slice(1, -1),
   ];
   const passwords = [...new Set([...values.values(), ...settings].flatMap(spellings))]
     .filter((value) => value.length >= MIN_LENGTH)

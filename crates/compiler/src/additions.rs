@@ -24,7 +24,7 @@ impl Context {
     ///
     /// A name that the registry lacks is left out, for the build to report.
     pub fn additions(self: &Arc<Self>, before: &Tree, after: &Tree) -> Option<(String, Vec<String>)> {
-        let files = Files::new(self, self.project(after).ok()?, after, Mode::CANVAS);
+        let files = Files::new(self, self.project(after).ok()?, after, Mode::CANVAS, &Default::default());
         let dependencies = &files.project.dependencies;
         let mut names = BTreeSet::new();
         for change in changes(before, after) {

@@ -49,6 +49,14 @@ impl Build {
         self.graph.modules.len()
     }
 
+    /// `text` without the `VITE_` values. The page takes them out of what it reports itself.
+    pub fn conceal(&self, text: &str) -> String {
+        let text = percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let values =
+            self.graph.files.variables.values().map(|value| value.trim_matches('/')).filter(|value| value.len() >= 4);
+        values.fold(text, |text, value| text.replace(value, flect_protocol::REDACTED))
+    }
+
     /// The path that the app starts at.
     pub fn home(&self) -> &str {
         &self.graph.files.project.site.base

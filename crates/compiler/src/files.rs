@@ -8,7 +8,7 @@ use flect_protocol::{File, Tree, WorkspacePath};
 use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::{Context, Project, source::PACKAGES};
+use crate::{Context, Patience, Project, source::PACKAGES};
 
 const NOT_IN_URL: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'?').add(b'<').add(b'>').add(b'(').add(b')').add(b'\'');
@@ -39,6 +39,7 @@ pub(crate) struct Files {
     pub project: Arc<Project>,
     pub context: Arc<Context>,
     pub mode: Mode,
+    pub patience: Patience,
     /// The `VITE_` values.
     pub variables: Arc<BTreeMap<String, String>>,
     gathered: Arc<Mutex<Gathered>>,
@@ -55,9 +56,17 @@ struct Gathered {
 }
 
 impl Files {
-    pub fn new(context: &Arc<Context>, project: Arc<Project>, tree: &Tree, mode: Mode) -> Self {
+    pub fn new(context: &Arc<Context>, project: Arc<Project>, tree: &Tree, mode: Mode, patience: &Patience) -> Self {
         let variables = Arc::new(context.host.variables(&project.variables_folder, mode.production));
-        Self { tree: tree.clone(), project, context: Arc::clone(context), mode, variables, gathered: Arc::default() }
+        Self {
+            tree: tree.clone(),
+            project,
+            context: Arc::clone(context),
+            mode,
+            patience: patience.clone(),
+            variables,
+            gathered: Arc::default(),
+        }
     }
 
     pub fn beyond(&self) -> Tree {
@@ -108,7 +117,7 @@ impl Files {
         let (name, inside) = split_specifier(path.strip_prefix(PACKAGES)?);
         let dependencies = &self.project.dependencies;
         let locate = || match dependencies.knows(name) {
-            true => futures::executor::block_on(dependencies.locate(None, name)),
+            true => self.patience.wait(dependencies.locate(None, name)),
             false => Ok(None),
         };
         let read = || {

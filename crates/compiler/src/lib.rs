@@ -19,6 +19,7 @@ mod link;
 mod loader;
 mod mentions;
 mod page;
+mod patience;
 mod project;
 mod resolve;
 mod script;
@@ -34,6 +35,7 @@ pub use build::{Build, Update};
 pub use context::{Context, Host, Toolchain};
 pub use export::{Bundle, naming};
 use flect_protocol::{Diagnostic, INTERFACE_FILE, ProjectReport, Tree, limits::MAX_DIAGNOSTICS};
+pub use patience::Patience;
 pub use project::Project;
 pub use text::StaticText;
 
@@ -71,6 +73,7 @@ pub enum Outcome {
 /// One workspace's compiler. Its calls block.
 pub struct Compiler {
     context: Arc<Context>,
+    pub patience: Patience,
     mode: Mode,
     units: Units,
     styles: Styles,
@@ -92,6 +95,7 @@ impl Compiler {
             units: Units::default(),
             styles: Styles::default(),
             mentions: Mentions::default(),
+            patience: Patience::default(),
             graph: None,
             project: None,
         }
@@ -143,7 +147,7 @@ impl Compiler {
         let (units, styles, threads) = (&self.units, &self.styles, &self.context.toolchain.threads);
         let graph = match threads.install(|| self.graph.as_ref()?.patched(tree, units)) {
             Some(patched) => patched,
-            None => walk::app(Files::new(&self.context, project, tree, self.mode), units, styles)?,
+            None => walk::app(Files::new(&self.context, project, tree, self.mode, &self.patience), units, styles)?,
         };
         let graph = self.graph.insert(graph);
         self.mentions.gather(graph, &mut units.classes.lock());

@@ -29,7 +29,7 @@ pub(crate) type Compiled = Result<Arc<Unit>, Vec<Diagnostic>>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Format {
-    /// A module of the app. It may wait at its top level, and can be replaced in a running page.
+    /// A module that may wait at its top level, as all of the app's may. It can be replaced in a running page.
     #[default]
     Async,
     /// A package's ES module, which runs at once so that `require` can load it.

@@ -218,9 +218,12 @@ impl<'a> Walk<'a> {
             }
         }
         if !waiting.is_empty() {
-            let news = self.news.clone();
+            let (news, patience) = (self.news.clone(), self.files.patience.clone());
             self.files.context.toolchain.runtime().spawn(async move {
-                let _ = futures::future::select_all(waiting).await;
+                tokio::select! {
+                    _ = futures::future::select_all(waiting) => {}
+                    () = patience.ending() => {}
+                }
                 news.send(News::Awoken(source)).is_ok()
             });
             return;

@@ -78,6 +78,12 @@ impl App {
                     "The app uses these ignored files, which were left out",
                     build.ignored_files().iter().collect(),
                 ));
+                notes.extend(
+                    build
+                        .missing_plugins()
+                        .iter()
+                        .map(|plugin| format!("Add {plugin} to its Vite config before you build it.")),
+                );
                 let variables = build.variable_names().join(", ");
                 notes.extend(
                     (!variables.is_empty())

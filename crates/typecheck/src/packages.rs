@@ -36,7 +36,14 @@ type Wanted = (String, Option<(Arc<Unpacked>, String)>);
 impl Typings {
     pub async fn gather(specifiers: &BTreeSet<String>, dependencies: Option<Arc<Dependencies>>) -> Result<Self> {
         let (mut typings, mut seen) = (Self::default(), BTreeSet::new());
-        let mut wanted: Vec<Wanted> = specifiers.iter().map(|specifier| (specifier.clone(), None)).collect();
+        // Declarations of no package in particular are of globals, such as a script from another site defines.
+        let global = dependencies.iter().flat_map(|it| {
+            it.manifest.names().filter_map(|name| name.strip_prefix("@types/")).filter(|name| !it.knows(name))
+        });
+        let global =
+            global.filter(|name| !["node", "jest", "bun"].contains(name) && !name.contains("__")).map(str::to_owned);
+        let mut wanted: Vec<Wanted> =
+            specifiers.iter().cloned().chain(global).map(|specifier| (specifier, None)).collect();
         while !wanted.is_empty() {
             wanted.retain(|(specifier, from)| {
                 let pinned = pinned_files(specifier, dependencies.as_deref());

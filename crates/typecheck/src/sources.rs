@@ -32,7 +32,8 @@ impl Sources {
     pub fn gather(tree: Tree) -> Self {
         let mut sources = Self { tree: tree.clone(), tsconfig: tsconfig::read(&tree), ..Self::default() };
         let mut seen = BTreeSet::new();
-        let mut pending: Vec<_> = tree.keys().rev().filter(|path| is_app_typescript(path)).collect();
+        let mut pending: Vec<_> =
+            tree.keys().rev().filter(|path| is_app_typescript(path) && sources.tsconfig.includes(path)).collect();
         while let Some(path) = pending.pop() {
             if is_loadable(path) && seen.insert(path) {
                 pending.extend(sources.add(&tree, path));

@@ -103,16 +103,28 @@ impl Director {
         } else {
             self.heads.mark_changed();
         }
+        let (patience, mut newer) = (self.compiler.lock().patience.clone(), self.workspace.heads());
         loop {
             tokio::select! {
                 Ok(()) = self.heads.changed(), if compiling.is_empty() => {
                     let Head { revision, tree } = self.heads.borrow_and_update().clone();
+                    newer.mark_unchanged();
                     let outcome = self.compile(tree);
                     compiling.spawn(async move { (revision, outcome.await) });
                     continue;
                 }
+                Ok(()) = newer.changed(), if !compiling.is_empty() => {
+                    patience.end();
+                    continue;
+                }
                 Ok(()) = surroundings.changed(), if self.preview.is_none() && !self.is_safe() => self.rebuild(),
                 Some(Ok((revision, (outcome, project)))) = compiling.join_next() => {
+                    let was_overtaken = patience.has_ended();
+                    patience.renew();
+                    if was_overtaken && matches!(outcome, Outcome::Broken(_)) {
+                        self.heads.mark_changed();
+                        continue;
+                    }
                     self.project = project;
                     self.live.compiled(revision, outcome);
                     self.end_preview();

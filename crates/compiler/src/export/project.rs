@@ -10,7 +10,7 @@ use crate::{
     Build,
     files::made,
     resolve::{self, Target},
-    source::Source,
+    source::{Form, Source},
     unit::quote,
 };
 
@@ -55,6 +55,22 @@ impl Build {
         let completed = added.iter().try_fold((self.tree().clone(), String::new()), add);
         files.extend(completed.filter(|_| !added.is_empty()).map(|(_, text)| ("package.json", text)));
         files
+    }
+
+    /// What Flect does itself, and Vite only with a plugin that the project lacks.
+    pub fn missing_plugins(&self) -> Vec<&'static str> {
+        let needs = |source: &Source| match source {
+            Source::File(_, Form::Component) => Some(("svgr", "vite-plugin-svgr")),
+            Source::File(path, Form::Data) if !path.ends_with(".json") => Some(("yaml", "@rollup/plugin-yaml")),
+            _ => None,
+        };
+        let names: Vec<_> = self.graph.files.project.dependencies.manifest.names().collect();
+        let needed: BTreeSet<_> = self.graph.modules.keys().filter_map(needs).collect();
+        needed
+            .into_iter()
+            .filter(|(word, _)| !names.iter().any(|name| name.contains(word) && name.contains("plugin")))
+            .map(|(_, plugin)| plugin)
+            .collect()
     }
 
     fn vite_config(&self, has_tailwind: bool) -> String {

@@ -15,8 +15,8 @@ use serde_json::json;
 
 use self::vite::Alias;
 use crate::{
-    Context,
-    resolve::{Resolvers, Site, TOP},
+    Context, HOME_PAGE,
+    resolve::{Resolvers, Site, TOP, is_remote},
 };
 
 const PREACT_PRESET: &str = "@preact/preset-vite";
@@ -94,9 +94,13 @@ impl Project {
         };
         let public = below(&root, config.public_dir.as_deref().unwrap_or("public")).unwrap_or_else(|| "public".into());
 
+        let mapped = (!uses_vite).then(|| import_map(tree)).flatten();
         let fixed =
             Dependencies::SOURCES.iter().chain(&tsconfig::FILES).chain(&survey::SOURCES).map(|path| (*path).to_owned());
-        let paths = fixed.chain(tsconfig.sources.iter().map(ToString::to_string)).chain(vite.sources);
+        let paths = fixed
+            .chain(tsconfig.sources.iter().map(ToString::to_string))
+            .chain(vite.sources)
+            .chain(mapped.as_ref().map(|_| HOME_PAGE.into()));
         Ok(Self {
             sources: paths
                 .map(|path| (tree.get(path.as_str()).map(|file| file.id), path))
@@ -105,6 +109,7 @@ impl Project {
             warnings: vite
                 .faults
                 .into_iter()
+                .chain(tsconfig.unreadable.iter().map(survey::unreadable))
                 .chain(survey::warnings(tree, &config.plugins, dependencies.lock_file()))
                 .collect(),
             pages: config
@@ -113,7 +118,7 @@ impl Project {
                 .filter_map(|page| below("", page))
                 .filter(|page| page.ends_with(".html"))
                 .collect(),
-            aliases: config.aliases.into_iter().chain(compatible).collect(),
+            aliases: config.aliases.into_iter().chain(compatible).chain(mapped.into_iter().flatten()).collect(),
             defines: config.defines,
             variables_folder: below(&root, config.env_dir.as_deref().unwrap_or(".")).unwrap_or_default(),
             has_loaded_variables: config.has_loaded_variables,
@@ -144,4 +149,16 @@ impl Project {
             || self.tsconfig.candidates(first).any(|folder| !flect_protocol::files_under(tree, &folder).is_empty());
         (has_pattern || has_folder()) && !self.dependencies.knows(flect_packages::split_specifier(specifier).0)
     }
+}
+
+/// The names that a plain site's import map gives to its own files. A name that it maps to another site is taken from npm.
+fn import_map(tree: &Tree) -> Option<Vec<Alias>> {
+    let page = tree.get(HOME_PAGE).filter(|_| !tree.keys().any(|path| path.ends_with("sx")))?.text();
+    let written = page.split_once("importmap").and_then(|(_, rest)| rest.split_once('>')?.1.split("</").next());
+    let map: serde_json::Value = written.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let own = |(name, target): (&String, &serde_json::Value)| {
+        let path = join_path("", target.as_str().filter(|target| !is_remote(target))?)?;
+        Some(Alias::new(name, &format!("{TOP}/{path}")))
+    };
+    Some(map["imports"].as_object().into_iter().flatten().filter_map(own).collect())
 }

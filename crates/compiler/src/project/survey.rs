@@ -1,6 +1,6 @@
 //! What a project is made of, in plain words, and what of that Flect does not run.
 
-use flect_protocol::{Diagnostic, DiagnosticKind, ProjectReport, Severity, Tree, limits::one_line};
+use flect_protocol::{Diagnostic, DiagnosticKind, ProjectReport, Severity, Tree, WorkspacePath, limits::one_line};
 
 use super::{Project, vite::Plugin};
 use crate::HOME_PAGE;
@@ -63,9 +63,15 @@ const KNOWN_PLUGINS: [&str; 22] = [
 const LANDMARKS: [(&str, &str); 4] =
     [("react", "React"), ("preact", "Preact"), ("react-router", "React Router"), ("tailwindcss", "Tailwind")];
 
+fn warning(message: String) -> Diagnostic {
+    Diagnostic::error(DiagnosticKind::Unsupported, message).with_severity(Severity::Warning)
+}
+
+pub(super) fn unreadable(path: &WorkspacePath) -> Diagnostic {
+    warning(format!("{path} is not valid JSON, so Flect goes on without it.")).in_file(path)
+}
+
 pub(super) fn warnings(tree: &Tree, plugins: &[Plugin], lock_file: Option<&str>) -> Vec<Diagnostic> {
-    let warning =
-        |message: String| Diagnostic::error(DiagnosticKind::Unsupported, message).with_severity(Severity::Warning);
     let is_known = |name: &str| {
         KNOWN_PLUGINS.iter().any(|known| name.starts_with(known))
             || framework(|package| name.starts_with(package) && name.contains('/')).is_some()

@@ -33,7 +33,7 @@ const VITE = {
   __esModule: true,
   defineConfig: (config) => config,
   mergeConfig,
-  
+
   normalizePath: (path) => path,
 };
 

@@ -85,7 +85,7 @@ pub(crate) fn import_now(
         match import(files, Some(importer), specifier, way) {
             Ok(source) => return Ok(source),
             Err(Unresolved::Fault(fault)) => return Err(fault),
-            Err(Unresolved::Waiting(package)) => drop(futures::executor::block_on(package)),
+            Err(Unresolved::Waiting(package)) => drop(files.patience.wait(package)),
         }
     }
 }

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{TOP, Unresolved, suggest};
-use crate::{files::Files, source::PACKAGES};
+use crate::{files::Files, patience::overtaken, source::PACKAGES};
 
 /// Where a package appears to be. Nothing is there on disk.
 const ROOT: &str = "/flect-package";
@@ -89,8 +89,9 @@ pub(super) fn from_package(
 fn arrived(files: &Files, from: Option<&Arc<Unpacked>>, name: &str) -> Result<Option<Arc<Unpacked>>, Unresolved> {
     let dependencies = &files.project.dependencies;
     let located = dependencies.locate(from, name);
+    let outcome = located.peek().cloned().or_else(|| located.clone().now_or_never());
     let outcome =
-        located.peek().cloned().or_else(|| located.clone().now_or_never()).ok_or(Unresolved::Waiting(located))?;
+        outcome.or_else(|| files.patience.has_ended().then(|| Err(overtaken()))).ok_or(Unresolved::Waiting(located))?;
     outcome.map_err(|problem| {
         let is_mistake = matches!(problem.code, ErrorCode::NotFound | ErrorCode::Unsupported);
         let others = dependencies.manifest.names().filter(|other| is_mistake && *other != name);

@@ -177,10 +177,11 @@ fn transform<T>(
     interface::split_mixed_imports(&allocator, &mut program);
     let may_require = format == Format::CommonJs || matches!(role, Role::Config);
     let (mut unit, waits) = interface::read(&program, is_app.then_some(classes), may_require);
-    if waits && !is_app && !mode.bundled {
-        let message = "It waits at its top level, which only the app's own modules can.";
+    if waits && matches!(role, Role::Config) {
+        let message = "It waits at its top level, which a config cannot.";
         return Err(vec![Diagnostic::error(DiagnosticKind::Unsupported, message).in_file(path)]);
     }
+    let format = if waits { Format::Async } else { format };
     for import in &mut unit.imports {
         let stood_for = rewritten.imports.iter().find(|(specifier, _)| *specifier == import.specifier);
         import.offset = stood_for.map_or(import.offset, |(_, offset)| *offset);
@@ -189,7 +190,7 @@ fn transform<T>(
     if format != Format::CommonJs && !mode.bundled {
         let scoping = SemanticBuilder::new().build(&program).semantic.into_scoping();
         ModuleRunnerTransform::new().transform(&allocator, &mut program, scoping);
-        if !is_app {
+        if format != Format::Async {
             AtOnce(&allocator).visit_program(&mut program);
         }
     }

@@ -78,7 +78,7 @@ struct Kept {
 
 /// It may wait for the package to arrive.
 pub(super) fn package(files: &Files) -> Result<Arc<Unpacked>, String> {
-    let located = futures::executor::block_on(files.project.dependencies.locate(None, "tailwindcss"));
+    let located = files.patience.wait(files.project.dependencies.locate(None, "tailwindcss"));
     located.map_err(|problem| problem.to_string())?.ok_or_else(|| "Tailwind is missing.".into())
 }
 
@@ -202,8 +202,7 @@ fn are_current(files: &Files, reads: &Reads) -> bool {
         Some((used, _)) => {
             let name = &used[..used.rfind('@').unwrap_or_default()];
             let dependencies = &files.project.dependencies;
-            futures::executor::block_on(dependencies.locate(None, name))
-                .is_ok_and(|now| now.is_some_and(|now| now.id == used))
+            files.patience.wait(dependencies.locate(None, name)).is_ok_and(|now| now.is_some_and(|now| now.id == used))
         }
         None => files.known(path).is_some_and(|(_, file)| file.id == *id),
     })

@@ -137,7 +137,8 @@ impl Dependencies {
 
     async fn choose_for_project(&self, name: &str) -> Result<Origin> {
         // React's renderer must be of its own version.
-        let partner = || self.manifest.wanted("react").filter(|wanted| name == "react-dom" && !wanted.contains(':'));
+        let other = [("react", "react-dom"), ("react-dom", "react")].into_iter().find(|(own, _)| *own == name);
+        let partner = || self.manifest.wanted(other?.1).filter(|wanted| !wanted.contains(':'));
         let wanted = self.manifest.wanted(name).or_else(partner).unwrap_or_default();
         self.choose("", name, self.manifest.overridden(&[], name, wanted).unwrap_or(wanted)).await
     }

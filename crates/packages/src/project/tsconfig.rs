@@ -12,6 +12,10 @@ pub struct Tsconfig {
     pub options: Map<String, Value>,
     /// Each pattern of `paths`, longest first, and what it stands for from the top of the workspace.
     pub paths: Vec<(String, Vec<String>)>,
+    /// Its `include`. Empty for everything.
+    pub include: Vec<String>,
+    /// Those of its files that do not parse.
+    pub unreadable: Vec<WorkspacePath>,
     /// The files that it was read from.
     pub sources: Vec<WorkspacePath>,
 }
@@ -32,6 +36,8 @@ pub fn read(tree: &Tree) -> Tsconfig {
             .any(|pattern| pattern.trim_start_matches("./").starts_with("src"))
     };
     let app = referred.into_iter().find(covers_the_app);
+    let included = list(&app.as_ref().unwrap_or(&root).1["include"]).iter();
+    found.include = included.filter_map(|pattern| join_path("", pattern.as_str()?)).collect();
     let is_referred = app.is_some();
     let mut pending: Vec<_> = [(root, !is_referred)].into_iter().chain(app.map(|app| (app, true))).collect();
 
@@ -48,6 +54,7 @@ pub fn read(tree: &Tree) -> Tsconfig {
         let bases = list(&config["extends"]).iter().take(MAX_FILES);
         pending.extend(bases.filter_map(|base| Some((parse(tree, path.folder(), base.as_str()?)?, is_the_apps))));
         found.sources.push(path.clone());
+        found.unreadable.extend(config.is_null().then(|| path.clone()));
     }
     let (folder, patterns) = paths.unwrap_or_default();
     for (pattern, targets) in patterns {
@@ -61,6 +68,12 @@ pub fn read(tree: &Tree) -> Tsconfig {
 }
 
 impl Tsconfig {
+    /// By the part of each pattern that comes before any wildcard.
+    pub fn includes(&self, path: &str) -> bool {
+        self.include.is_empty()
+            || self.include.iter().any(|pattern| path.starts_with(pattern.split('*').next().unwrap_or_default()))
+    }
+
     /// The paths that `specifier` may stand for.
     pub fn candidates<'a>(&'a self, specifier: &'a str) -> impl Iterator<Item = String> + 'a {
         self.paths.iter().flat_map(move |(pattern, targets)| {

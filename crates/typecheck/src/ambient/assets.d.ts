@@ -28,8 +28,10 @@ interface ImportMeta {
   ): Record<string, () => Promise<Module>>;
 }
 
-// Apps name this for a timer's id, since their own tooling has Node's types.
+// Apps use these, since their own tooling has Node's types.
+declare const process: { env: Record<string, string | undefined> };
 declare namespace NodeJS {
+  type Timer = number;
   type Timeout = number;
 }
 

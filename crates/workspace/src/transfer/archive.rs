@@ -31,7 +31,8 @@ pub(crate) fn unpack(zip: &Path, target: &Path) -> Result<()> {
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(|error| damaged(&error))?;
         // Many tools write UTF-8 names without saying so, and some on Windows write backslashes.
-        let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
+        let stated = entry.name().map_err(|error| damaged(&error))?;
+        let name = std::str::from_utf8(entry.name_raw()).unwrap_or(&stated).replace('\\', "/");
         let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned).collect();
         if name.starts_with('/') || name.contains('\0') || parts.iter().any(|part| part == "..") {
             return Err(refuse(format!("its path {:?} leads outside it", shorten(&name, 120))));

@@ -90,7 +90,7 @@ impl Session {
             self.missed = true;
             let message = format!(
                 "The app asked for {}, and has no such file.",
-                shorten(&redact(&request.path), MAX_MATCH_CHARS)
+                shorten(&redact(&show.build.conceal(&request.path)), MAX_MATCH_CHARS)
             );
             self.note_error(
                 &show,
