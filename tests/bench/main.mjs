@@ -1,4 +1,4 @@
-// Flect beside Vite, in one run. Usage: main.mjs [COMPONENTS...]; set SEED to repeat a run's apps.
+// Flect beside Vite, in one run. Usage: main.mjs [COMPONENTS|install|control...]; set SEED to repeat a run's apps.
 import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { cpus } from "node:os";
@@ -7,12 +7,16 @@ import { launchChromium } from "../support/chromium.mjs";
 import { temporaryFolder } from "../support/flect.mjs";
 import { measureAgent } from "./agent.mjs";
 import { flect, open, residentMiB, SAVES, timeSave, vite } from "./contenders.mjs";
+import { measureControl } from "./control.mjs";
+import { measureInstall } from "./install.mjs";
 import { median, percentile, table } from "./measure.mjs";
 
 const STARTS = Number(process.env.STARTS ?? 5);
 const ROUNDS = Number(process.env.ROUNDS ?? 20);
 const seed = process.env.SEED ?? String(1 + Math.floor(Math.random() * 1e6));
-const sizes = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000"];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000", "install", "control"];
+const sizes = parts.filter((part) => !["install", "control"].includes(part));
+if (!sizes.every((size) => Number(size) >= 1)) throw new Error("Give numbers of components, install or control.");
 const scratch = temporaryFolder();
 const missed = [];
 
@@ -22,7 +26,7 @@ function makeApp(name, size) {
   return app;
 }
 
-async function measure(contender, size, browser) {
+async function measure(contender, size, browser, packages) {
   const app = makeApp(`${contender.name}-${size}`, size);
   if (contender === vite) symlinkSync(packages, join(app, "node_modules"));
   const samples = { "Start to render": [], "Reopen to render": [] };
@@ -45,41 +49,47 @@ async function measure(contender, size, browser) {
   return { samples, memory };
 }
 
-const installed = makeApp("packages", "1");
-execFileSync("npm", ["install", "--no-audit", "--no-fund", "--silent"], { cwd: installed });
-const packages = join(installed, "node_modules");
-const browser = await launchChromium();
-const viteVersion = JSON.parse(readFileSync(join(packages, "vite/package.json"))).version;
-console.log(`${cpus().length} × ${cpus()[0].model}, Chromium ${browser.version()}, Vite ${viteVersion}, seed ${seed}`);
+async function measureSizes(browser) {
+  const installed = makeApp("packages", "1");
+  execFileSync("npm", ["install", "--no-audit", "--no-fund", "--silent"], { cwd: installed });
+  const packages = join(installed, "node_modules");
+  console.log(`Vite ${JSON.parse(readFileSync(join(packages, "vite/package.json"))).version}, seed ${seed}`);
 
-for (const size of sizes) {
-  const [ours, theirs] = [await measure(flect, size, browser), await measure(vite, size, browser)];
-  const spread = (times) => `${median(times).toFixed(0)} ms (${percentile(times, 0.95).toFixed(0)})`;
-  const rows = Object.entries(ours.samples).map(([name, times]) => {
-    if (median(times) >= median(theirs.samples[name]))
-      missed.push(`${name}, with ${size} components, is not ahead of Vite.`);
-    return [
-      name,
-      spread(times),
-      spread(theirs.samples[name]),
-      (median(times) / median(theirs.samples[name])).toFixed(2),
-    ];
-  });
-  rows.push([
-    "Server memory",
-    ...[ours, theirs].map(({ memory }) => `${memory.toFixed(0)} MiB`),
-    (ours.memory / theirs.memory).toFixed(2),
-  ]);
-  console.log(`\n${table([`${size} components: median (p95)`, "Flect", "Vite", "Ratio"], rows)}`);
+  for (const size of sizes) {
+    const [ours, theirs] = [await measure(flect, size, browser), await measure(vite, size, browser, packages)];
+    const spread = (times) => `${median(times).toFixed(0)} ms (${percentile(times, 0.95).toFixed(0)})`;
+    const rows = Object.entries(ours.samples).map(([name, times]) => {
+      if (median(times) >= median(theirs.samples[name]))
+        missed.push(`${name}, with ${size} components, is not ahead of Vite.`);
+      return [
+        name,
+        spread(times),
+        spread(theirs.samples[name]),
+        (median(times) / median(theirs.samples[name])).toFixed(2),
+      ];
+    });
+    rows.push([
+      "Server memory",
+      ...[ours, theirs].map(({ memory }) => `${memory.toFixed(0)} MiB`),
+      (ours.memory / theirs.memory).toFixed(2),
+    ]);
+    console.log(`\n${table([`${size} components: median (p95)`, "Flect", "Vite", "Ratio"], rows)}`);
+  }
+  const agent = await measureAgent(makeApp("agent", "30"), temporaryFolder(), browser);
+  console.log(
+    `\n${table(
+      ["The agent, 30 components", "Flect", "Limit"],
+      agent.map(([row]) => row),
+    )}`,
+  );
+  missed.push(...agent.filter(([, holds]) => !holds).map(([[name]]) => `${name} is over its limit.`));
 }
-const agent = await measureAgent(makeApp("agent", "30"), temporaryFolder(), browser);
-console.log(
-  `\n${table(
-    ["The agent, 30 components", "Flect", "Limit"],
-    agent.map(([row]) => row),
-  )}`,
-);
+
+const browser = await launchChromium();
+console.log(`${cpus().length} × ${cpus()[0].model}, Chromium ${browser.version()}`);
+if (sizes.length > 0) await measureSizes(browser);
+if (parts.includes("install")) missed.push(...(await measureInstall(browser, STARTS)));
+if (parts.includes("control")) await measureControl(browser, ROUNDS, STARTS);
 await browser.close();
-missed.push(...agent.filter(([, holds]) => !holds).map(([[name]]) => `${name} is over its limit.`));
 for (const line of missed) console.log(`Missed: ${line}`);
 process.exitCode = missed.length > 0 ? 1 : 0;

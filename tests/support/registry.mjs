@@ -1,89 +1,68 @@
-// The stand-in npm registry for all tests: real tarballs, served on loopback.
+// The stand-in npm registry for all tests: real tarballs and made-up ones, served on loopback.
 //
-// Tests have no network, so the tarballs are gathered beforehand:
+// Tests have no network, so the real ones are gathered beforehand:
 //   node tests/support/registry.mjs prepare
 //
 // Tests in JavaScript call `startRegistry()`. Others run `node tests/support/registry.mjs serve`, which prints the
 // URL, answers each line on stdin with the requests so far as one line of JSON, and ends when stdin does.
 
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { tarball } from "./archives.mjs";
+import { FOLDER, fileOf, gather, integrityOf, releases, specOf } from "./registry/releases.mjs";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const FOLDER = join(ROOT, "target/test-registry");
-const NAMES = [
-  `@typescript/typescript-${process.platform}-${process.arch}`,
-  "@types/react",
-  "@types/react-dom",
-  "csstype",
-  "lucide-react",
-];
+const pathOf = ({ name, version }) => `/${name}/-/${name.split("/").at(-1)}-${version}.tgz`;
+const byVersion = (a, b) => a.version.localeCompare(b.version, "en", { numeric: true });
 
-function releases() {
-  const { packages } = JSON.parse(readFileSync(join(ROOT, "ui/package-lock.json"), "utf8"));
-  return NAMES.map((name) => {
-    const locked = packages[`node_modules/${name}`];
-    if (!locked) throw new Error(`ui/package-lock.json has no ${name}`);
-    const { version, integrity } = locked;
-    return {
-      spec: `${name}@${version}`,
-      integrity,
-      // The name that `npm pack` gives it.
-      file: `${name.replace("@", "").replace("/", "-")}-${version}.tgz`,
-      path: `/${name}/-/${name.split("/").at(-1)}-${version}.tgz`,
-    };
-  });
-}
+/** The ways in which a tarball's download can go wrong. */
+const FAULTS = {
+  stall() {},
+  swap: (response) => response.end(tarball({ "package/index.js": "export default 'Swapped';" })),
+  cut(response, bytes) {
+    response.setHeader("content-length", bytes.length);
+    response.write(bytes.subarray(0, bytes.length / 2), () => response.destroy());
+  },
+};
 
-/** The release's bytes, if `folder` has them and they are the locked ones. */
-function readTarball(folder, { file, integrity }) {
-  if (!existsSync(join(folder, file))) return undefined;
-  const bytes = readFileSync(join(folder, file));
-  return `sha512-${createHash("sha512").update(bytes).digest("base64")}` === integrity ? bytes : undefined;
-}
-
-function prepare() {
-  const missing = releases().filter((release) => !readTarball(FOLDER, release));
-  if (missing.length === 0) return;
-  mkdirSync(FOLDER, { recursive: true });
-  // Packed aside and then moved, so that a test running meanwhile never reads half a file.
-  const staging = mkdtempSync(join(FOLDER, "staging-"));
-  try {
-    const options = ["--ignore-scripts", "--prefer-offline", "--loglevel=error"];
-    const specs = missing.map(({ spec }) => spec);
-    execFileSync("npm", ["pack", ...options, ...specs], { cwd: staging, stdio: ["ignore", "ignore", "inherit"] });
-    for (const release of missing) {
-      if (!readTarball(staging, release)) throw new Error(`${release.spec} is not what ui/package-lock.json pins`);
-      renameSync(join(staging, release.file), join(FOLDER, release.file));
-    }
-  } finally {
-    rmSync(staging, { recursive: true, force: true });
-  }
-}
-
-/** `env` points Flect at this registry and away from the user's `.npmrc`. `requests` are the paths asked for. */
-export async function startRegistry() {
-  const tarballs = new Map();
-  for (const release of releases()) {
-    const bytes = readTarball(FOLDER, release);
-    if (!bytes)
-      throw new Error(`The test registry lacks ${release.spec}. Run: node tests/support/registry.mjs prepare`);
-    tarballs.set(release.path, bytes);
+/**
+ * `env` points Flect or npm at this registry and away from the user's `.npmrc`. `requests` are the paths asked for,
+ * and `downloads` the releases, as `name@version`. `faults` maps a package's name to a key of `FAULTS`.
+ */
+export async function startRegistry(options) {
+  const offered = new Map();
+  for (const release of releases(options)) {
+    const file = join(FOLDER, fileOf(release));
+    if (!existsSync(file))
+      throw new Error(`The test registry lacks ${specOf(release)}. Run: node tests/support/registry.mjs prepare`);
+    offered.set(pathOf(release), { release, read: () => readFileSync(file) });
   }
 
-  const requests = [];
+  function versionsOf(name) {
+    const all = [...offered.values()].map(({ release }) => release).filter((release) => release.name === name);
+    const listed = ({ integrity, dev, devOptional, optional, peer, ...manifest }) => [
+      manifest.version,
+      { ...manifest, dist: { integrity, tarball: new URL(pathOf(manifest), url) } },
+    ];
+    const latest = all.sort(byVersion).at(-1)?.version;
+    return latest && { name, "dist-tags": { latest }, versions: Object.fromEntries(all.map(listed)) };
+  }
+
+  const [requests, downloads, faults] = [[], [], new Map()];
   const server = createServer((request, response) => {
     requests.push(request.url);
-    const tarball = tarballs.get(request.url);
-    response.statusCode = tarball ? 200 : 404;
-    response.setHeader("content-type", tarball ? "application/octet-stream" : "application/json");
-    response.end(tarball ?? '{"error":"Not found"}');
+    const { release, read } = offered.get(request.url) ?? {};
+    response.setHeader("content-type", release ? "application/octet-stream" : "application/json");
+    if (release) {
+      downloads.push(specOf(release));
+      return faults.has(release.name) ? FAULTS[faults.get(release.name)](response, read()) : response.end(read());
+    }
+    const versions = versionsOf(request.url.slice(1).replace(/%2f/i, "/"));
+    response.statusCode = versions ? 200 : 404;
+    response.end(JSON.stringify(versions ?? { error: "Not found" }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
@@ -92,6 +71,19 @@ export async function startRegistry() {
     url,
     env: { npm_config_registry: url, npm_config_userconfig: join(FOLDER, "no-npmrc") },
     requests,
+    downloads,
+    faults,
+    /** Offers a made-up package. `files` are by their paths in it, or are the whole tarball. Returns its integrity. */
+    publish(name, version, files, manifest = {}) {
+      const own = { name, version, type: "module", ...manifest };
+      const inPackage = () => Object.entries({ "package.json": JSON.stringify(own), ...files });
+      const bytes = Buffer.isBuffer(files)
+        ? files
+        : tarball(Object.fromEntries(inPackage().map(([path, text]) => [`package/${path}`, text])));
+      const release = { ...own, integrity: integrityOf(bytes) };
+      offered.set(pathOf(release), { release, read: () => bytes });
+      return release.integrity;
+    },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();
@@ -112,7 +104,7 @@ if (
   existsSync(process.argv[1]) &&
   realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)
 ) {
-  const command = new Map(Object.entries({ prepare, serve })).get(process.argv[2]);
+  const command = new Map(Object.entries({ prepare: gather, serve })).get(process.argv[2]);
   if (!command) throw new Error("Usage: node tests/support/registry.mjs prepare|serve");
   await command();
 }
