@@ -11,7 +11,7 @@ import { temporaryFolder } from "../support/flect.mjs";
 import { exportTo, serveSite, visit } from "../support/hosting.mjs";
 import { hasStyle, shows } from "../support/pages.mjs";
 import { writeFiles } from "../support/processes.mjs";
-import { filesIn, git, openProject } from "../support/projects.mjs";
+import { filesIn, git, json, openNext, openProject, pageShowing } from "../support/projects.mjs";
 import { eventually } from "../support/waiting.mjs";
 
 async function addNote(flect, value) {
@@ -72,6 +72,49 @@ test("an export goes where nothing is lost, and says which values it embeds", as
     await eventually(() => assert.equal(readdirSync(downloads).length, 3 + index));
     if (index === 0) await flect.railSays(/VITE_TITLE/);
   }
+});
+
+test("nothing private leaves in an export unannounced", async (context) => {
+  const values = { "package.json": json({ devDependencies: { vite: "8" } }), ".env": "VITE_KEY=plumharbour\n" };
+  const flect = await openProject(context, {
+    ...pageShowing("key.length", 'import key from "./src/config.js";'),
+    ...values,
+    "src/config.js": "export default import.meta.env.VITE_KEY;\n",
+    ".gitignore": "src/config.js\n",
+    "customers.csv": "privatewords\n",
+  });
+  const site = await exportTo(flect, "site");
+  assert.deepEqual(site.embedded, ["VITE_KEY"]);
+  assert.match(site.notes.join(), /src\/config\.js/);
+  await assert.rejects(flect.send("project.export", { format: "site", path: join(flect.folder, "out") }), /app/);
+  assert(!readdirSync(flect.folder).includes("out"));
+
+  const { revision } = await flect.state();
+  flect.save({ ".gitignore": "src/config.js\ncustomers.csv\n" });
+  await eventually(async () => assert((await flect.state()).revision > revision));
+  const { path } = await exportTo(flect, "git");
+  assert.equal(git(path, "log", "--oneline", "-G", "privatewords|plumharbour"), "");
+
+  await openNext(flect, { ...pageShowing("1"), "db.sqlite": "x", "server.py": "x", ".well-known/a": "x" });
+  const plain = await exportTo(flect, "site");
+  const taken = Object.keys(filesIn(plain.path)).filter((path) => !/\.(html|js)$/.test(path));
+  assert.deepEqual(taken, [".well-known/a"]);
+  assert.match(plain.notes.join(), /db\.sqlite/);
+});
+
+test("an export takes the files that a page's styles name, and leaves strings that are no address", async (context) => {
+  const flect = await openProject(context, {
+    "index.html": `<!doctype html><style>h1 { background: url(/src/dot.svg) }</style><h1></h1>
+<script type="module" src="/main.js"></script>`,
+    "main.js": `const { word } = await (await fetch("/data.json")).json();
+document.querySelector("h1").append(word, " as ", "data.json");`,
+    "src/dot.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
+    "public/data.json": json({ word: "Saved" }),
+    "package.json": json({ devDependencies: { vite: "8" } }),
+  });
+  const [site, page] = [await exportTo(flect, "site"), await exportTo(flect, "html")];
+  for (const url of [await serveSite(context, site.path), `file://${page.path}`])
+    await visit(flect, url, (page) => shows(page, /^Saved as data\.json$/));
 });
 
 test("an app's data is exported, and imported undoably", async (context) => {

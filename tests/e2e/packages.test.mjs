@@ -7,7 +7,7 @@ import { places, reactApp } from "../support/apps.mjs";
 import { temporaryFolder } from "../support/flect.mjs";
 import { exportTo, serveSite, visit } from "../support/hosting.mjs";
 import { shows } from "../support/pages.mjs";
-import { json, openProject, pageShowing, registryFor, textOf } from "../support/projects.mjs";
+import { json, openNext, openProject, pageShowing, registryFor, textOf } from "../support/projects.mjs";
 
 /** Publishes packages that export their own name and version, and those of their dependencies. */
 function publishTelling(registry, name, versions, dependencies = {}) {
@@ -211,4 +211,48 @@ test("a revision keeps its versions after a restart, and an old one builds offli
   await flect.reopen();
   assert.equal((await flect.send("revision.restore", { revision: 1 })).status, "live");
   await flect.canvasShows(/^branch 1\.0\.0 with leaf 1\.0\.0$/);
+});
+
+test("overrides apply as npm, pnpm and Yarn write them, and a peer is its parent's copy", async (context) => {
+  const registry = await registryFor(context);
+  publishTelling(registry, "leaf", ["1.0.0", "1.5.0", "2.0.0"]);
+  publishTelling(registry, "mid", ["1.0.0"], { leaf: "^1.0.0" });
+  publishTelling(registry, "top", ["1.0.0"], { mid: "^1.0.0" });
+  const peerDependencies = { leaf: ">=1" };
+  const passing = { "index.js": 'export { default } from "leaf";' };
+  registry.publish("plug", "1.0.0", passing, { peerDependencies });
+  registry.publish("extra", "1.0.0", passing, { peerDependencies, peerDependenciesMeta: { leaf: { optional: true } } });
+  publishTelling(registry, "kit", ["1.0.0"], { leaf: "^1.0.0", plug: "1", extra: "1" });
+  const flect = await open(context, registry);
+  for (const [name, more, expected] of [
+    ["top", { overrides: { top: { leaf: "1.0.0" } } }, /^top 1.0.0 with mid 1.0.0 with leaf 1.0.0$/],
+    ["mid", { resolutions: { "mid/leaf": "1.0.0" } }, /^mid 1.0.0 with leaf 1.0.0$/],
+    ["leaf", { pnpm: { overrides: { leaf: "2.0.0" } } }, /^leaf 2.0.0$/],
+    ["kit", {}, /^kit 1.0.0( with leaf 1.5.0){3}$/],
+  ]) {
+    await openNext(flect, { ...importing(name), "package.json": json({ dependencies: { [name]: "1" }, ...more }) });
+    await flect.canvasShows(expected);
+  }
+});
+
+test("types come from a package or its @types, and one that has none is any", async (context) => {
+  const registry = await registryFor(context);
+  const code = { "index.js": "export const size = 1;" };
+  const declaration = { "index.d.ts": "export declare const size: number;" };
+  registry.publish("typed", "1.0.0", { ...code, ...declaration }, { types: "index.d.ts" });
+  for (const name of ["described", "bare.name"]) registry.publish(name, "1.0.0", code);
+  registry.publish("@types/described", "1.0.0", declaration, { types: "index.d.ts" });
+  const flect = await open(context, registry, {
+    ...reactApp(`import { size as own } from "typed";
+import { size as other } from "described";
+import { size, type Shape } from "bare.name";
+const first: string = own;
+const second: string = other;
+const third: Shape = size;
+export default () => <h1>{first} {second} {third} {process.env.NODE_ENV}</h1>;
+`),
+    "package.json": json({ dependencies: { typed: "1", described: "1", "bare.name": "1", "@types/described": "1" } }),
+  });
+  const found = places(await flect.send("check.run", { check: "types" }));
+  assert.deepEqual(found, ["error type src/App.tsx:4", "error type src/App.tsx:5"]);
 });

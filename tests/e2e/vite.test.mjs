@@ -150,3 +150,43 @@ export default function App() {
   for (const words of ["Meet at", "Logged", "Thrown", "Broken"]) assert.match(told, new RegExp(`${words} \\[redacted`));
   assert.doesNotMatch(told, /harbour/);
 });
+
+test("variables are read as Vite reads them, by the app and by its config", async (context) => {
+  const page = pageShowing("btoa([import.meta.env.VITE_A, import.meta.env.VITE_B, __C__])");
+  const flect = await openProject(context, {
+    "client/index.html": page["index.html"],
+    "client/main.js": page["main.js"],
+    "client/.env": "HOST=api.test\nVITE_A=https://$HOST/v1\nVITE_B=$" + "{NONE:-fallback}\n",
+    ".env": "VITE_C=configured\n",
+    "vite.config.js": `import { loadEnv } from "vite";
+export default ({ mode }) => ({ root: "client", define: { __C__: JSON.stringify(loadEnv(mode, process.cwd()).VITE_C) } });`,
+  });
+  assert.equal(atob(await flect.canvasText()), "https://api.test/v1,fallback,configured");
+});
+
+test("an app that starts as sign-in libraries do loads once, with locks and cookies", async (context) => {
+  const flect = await openProject(
+    context,
+    reactApp(`import { useEffect, useState } from "react";
+const loads = Number(localStorage.loads ?? 0) + 1;
+localStorage.loads = loads;
+const locked = await navigator.locks.request("session", async () => "locked");
+document.cookie = "theme=dark; path=/";
+function Redirect({ then }) {
+  useEffect(() => {
+    history.replaceState(null, "", "/login");
+    setTimeout(then, 100);
+  }, []);
+  return null;
+}
+export default function App() {
+  const [stage, setStage] = useState("checking");
+  useEffect(() => setStage("leaving"), []);
+  if (stage === "checking") return <p>One moment</p>;
+  if (stage === "leaving") return <Redirect then={() => setStage("there")} />;
+  return <h1>{[location.pathname, loads, locked, document.cookie].join(" ")}</h1>;
+}
+`),
+  );
+  await flect.canvasShows(/^\/login 1 locked theme=dark$/);
+});

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { openFlect } from "./flect.mjs";
+import { openFlect, temporaryFolder } from "./flect.mjs";
 import { ROOT } from "./processes.mjs";
 import { startRegistry } from "./registry.mjs";
 
@@ -65,4 +65,12 @@ export function commitAll(folder) {
   git(folder, "init", "--initial-branch=main");
   git(folder, "add", ".");
   git(folder, "commit", "--message=Begin");
+}
+
+/** Opens another project in the same Flect, and waits for it to be live. */
+export async function openNext(flect, files) {
+  flect.folder = join(temporaryFolder(), "project");
+  flect.save(files);
+  await flect.send("workspace.openFolder", { path: flect.folder });
+  await flect.phaseIs("live");
 }

@@ -47,3 +47,12 @@ export async function untilStanding(patience: number, giveUp: () => boolean) {
     await (attempt < 50 ? nextTask() : new Promise((resolve) => setTimeout(resolve, 16)));
   }
 }
+
+/** The same, once the page has settled: a spinner may give way to a redirect, which shows nothing for a moment. */
+export async function untilStandingStill(patience: number, giveUp: () => boolean) {
+  const deadline = performance.now() + patience;
+  do {
+    await untilStanding(deadline - performance.now(), giveUp);
+    await settle();
+  } while (!giveUp() && !isStanding() && performance.now() < deadline);
+}

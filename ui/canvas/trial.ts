@@ -8,7 +8,7 @@ import { refreshPreact, usesPreact } from "./preact";
 import { deferComponents, discardComponents, refresh, releaseComponents, watchCrashes, watchFallbacks } from "./react";
 import { takeHtmlSources } from "./sources";
 import { runScript } from "./stack";
-import { isStanding, settle, untilStanding } from "./standing";
+import { isStanding, settle, untilStanding, untilStandingStill } from "./standing";
 import { local } from "./storage";
 import { setStyles } from "./styles";
 import { captureView, lastRoute, pauseView, restoreView, resumeView, type View } from "./view";
@@ -78,16 +78,17 @@ export async function loadPage({ build, view, proven }: Boot) {
   trial = new Trial(build);
   if (outerPage) return;
   watchPage();
+  // Going home cannot help an app that was loaded there and sent itself elsewhere.
+  const wasLoadedAtHome = location.pathname === home();
   await new Promise((resolve) => addEventListener("DOMContentLoaded", resolve, { once: true }));
   takeHtmlSources();
   await Promise.all(entries);
-  await untilStanding(LOAD_PATIENCE_MS, trial.hasFailed);
-  await settle();
+  await untilStandingStill(LOAD_PATIENCE_MS, trial.hasFailed);
   if (isLeaving) return;
   if ((proven || !trial.hasFailed()) && isStanding()) {
     trial.pass(view === null ? null : JSON.parse(view));
     if (proven) trial.settle();
-  } else if (location.pathname !== home() && (proven || isMerelyBlank())) {
+  } else if (!wasLoadedAtHome && (proven || isMerelyBlank())) {
     // The route may be one that the app no longer has, or the only one that is broken.
     for (const error of [...trial.faults, ...trial.exceptions]) report(error);
     leave(home());

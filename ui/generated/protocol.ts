@@ -123,6 +123,10 @@ workspaces: Array<WorkspaceSummary>, trash: Array<WorkspaceSummary>,
  */
 workspace: WorkspaceSummary, 
 /**
+ * The one that was last opened from a folder, a zip file or a Git URL.
+ */
+imported: WorkspaceId | null, 
+/**
  * Why the open workspace's folder or data cannot be followed or saved just now.
  */
 problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, project: ProjectReport, 

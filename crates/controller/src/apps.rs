@@ -181,7 +181,9 @@ impl Apps {
     }
 
     pub fn open_folder(&self, folder: &Path) -> Result<WorkspaceSummary> {
-        self.show(self.catalog.load_folder(folder)?)
+        let workspace = self.catalog.load_folder(folder)?;
+        self.hub.update(|state| state.imported = Some(workspace.id));
+        self.show(workspace)
     }
 
     pub async fn delete(&self, id: WorkspaceId) -> Result<()> {

@@ -46,6 +46,8 @@ records! {
         pub trash: Vec<WorkspaceSummary>,
         /// The open one. There always is one.
         pub workspace: WorkspaceSummary,
+        /// The one that was last opened from a folder, a zip file or a Git URL.
+        pub imported: Option<WorkspaceId>,
         /// Why the open workspace's folder or data cannot be followed or saved just now.
         pub problem: Option<Problem>,
         pub revision: RevisionId,
@@ -72,6 +74,7 @@ impl AppState {
             workspaces: Vec::new(),
             trash: Vec::new(),
             workspace,
+            imported: None,
             problem: None,
             revision: RevisionId::default(),
             history: HistoryState::default(),

@@ -9,10 +9,10 @@ let known: Set<WorkspaceId> | null = null;
 
 onStateChange(
   ({ workspace, conversation }) => `${workspace.id} ${conversation.empty}`,
-  ({ workspace, workspaces, trash, conversation, revision }) => {
+  ({ workspace, workspaces, trash, conversation, revision, imported }) => {
     const isNew = known ? !known.has(workspace.id) : revision <= 1;
     if (!conversation.empty) introduced.set(null);
-    else if (isNew && workspace.inPlace) introduced.set(workspace.id);
+    else if (isNew && (workspace.inPlace || workspace.id === imported)) introduced.set(workspace.id);
     known = new Set([...workspaces, ...trash].map(({ id }) => id));
   },
 );
