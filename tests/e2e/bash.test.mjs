@@ -99,7 +99,8 @@ test("the Shaper proposes a document from its own file, and cannot accept it", a
 test("each role is refused every command but its own", async (context) => {
   const flect = await openFlect(context, "chromium", { files: notesApp() });
   const forApp =
-    "inspect,logs,diagnostics,canvas snapshot,canvas element,canvas screenshot,action list,action inspect,interface inspect";
+    "inspect,logs,diagnostics,canvas snapshot,canvas element,canvas screenshot,action list,action inspect,interface inspect," +
+    "product search,permissions list,extensions list,extensions describe,extensions call";
   const forShaper = `project,file list,file read,file search,file edit,check,canvas reload,proposal diff,interface schema,\
 interface validate,interface propose,revision list,revision diff,repository status`;
   const ofTheComputer = /^(?:app|serve|status|watch|mcp|context|setup|completions)\b/;
@@ -126,7 +127,7 @@ interface validate,interface propose,revision list,revision diff,repository stat
     .join("\n")}`;
   const roles = [
     [[], `${forApp},${forShaper}`],
-    [[AS_APP], `${forApp},action invoke`],
+    [[AS_APP], `${forApp},action invoke,product invoke`],
   ];
   for (const [opening, allowed] of roles) {
     const { stdout } = (await flect.callTools(`Try ${allowed.length}`, ...opening, bash(script))).at(-1);

@@ -23,7 +23,7 @@ async function listen(context) {
   return { heard, url: `http://127.0.0.1:${tcp.address().port}/`, udpPort: udp.address().port };
 }
 
-inBothHosts("an app reaches neither the network nor the shell", async (context, host) => {
+inBothHosts("with no grant, an app reaches neither the network nor the shell", async (context, host) => {
   const { heard, url, udpPort } = await listen(context);
   const page = `<!doctype html><link rel="preconnect" href="${url}"><link rel="prefetch" href="${url}"><link rel="stylesheet" href="${url}">
 <h1 style="background: url(${url})">Trying</h1><img src="${url}" alt=""><iframe src="${url}"></iframe>
@@ -49,10 +49,14 @@ inBothHosts("an app reaches neither the network nor the shell", async (context, 
   leave.onclick = () => { location.href = "${url}?by=script"; };
 </script>`;
   const flect = await openFlect(context, host, { files: { "index.html": page } });
-  await flect.canvasShows(/Tried all\. Shell reached: false/);
+  await eventually(async () => {
+    for (const { permission } of (await flect.state()).requests)
+      await flect.send("permission.decide", { id: permission.id });
+    assert.match(await flect.canvasText(), /Tried all\. Shell reached: false/);
+  });
   const { canvas } = await flect.state();
   assert.equal(canvas.link, null, "With no gesture, it cannot even ask.");
-  assert(canvas.diagnostics.some(({ kind, message }) => kind === "resource" && message.includes("no network")));
+  assert(canvas.diagnostics.some(({ kind, message }) => kind === "permission" && message.includes("denied")));
 
   for (const [control, address] of [
     ["Away", url],

@@ -10,8 +10,9 @@ import { filesIn } from "./projects.mjs";
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
-async function listen(context, answer) {
+export async function listen(context, answer, prepare) {
   const server = createServer(answer);
+  prepare?.(server);
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}/`;

@@ -51,6 +51,10 @@ export function forgetReports() {
   reported.clear();
 }
 
+/** Whether it is for something that the broker is then asked for instead. */
+export const isRerouted = ({ effectiveDirective }: SecurityPolicyViolationEvent) =>
+  /^(?:img|font|media|style)-src/.test(effectiveDirective);
+
 /** `onException` also hears whether the error stopped one of the page's classic scripts as it loaded. */
 export function watchErrors(onException: (error: PageError, atLoad: boolean) => void) {
   const onError = (event: ErrorEvent) => {
@@ -62,8 +66,10 @@ export function watchErrors(onException: (error: PageError, atLoad: boolean) => 
   addEventListener("error", onError);
   watchConsole();
   addEventListener("unhandledrejection", (event) => report(describe("rejection", event.reason)));
-  addEventListener("securitypolicyviolation", ({ blockedURI, sourceFile, lineNumber, columnNumber }) => {
-    const message = `Blocked ${blockedURI.split("?")[0]}: the canvas has no network.`;
+  addEventListener("securitypolicyviolation", (event) => {
+    if (isRerouted(event)) return;
+    const { blockedURI, sourceFile, lineNumber, columnNumber } = event;
+    const message = `Blocked ${blockedURI.split("?")[0]}: frames, forms and workers have no network.`;
     report(describe("resource", message, `${sourceFile}:${lineNumber}:${columnNumber}`));
   });
 }

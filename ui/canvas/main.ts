@@ -1,5 +1,9 @@
 // The runtime that Flect puts into every page of an app, ahead of the app's own scripts.
 import type { Boot, ToCanvas } from "../generated/protocol";
+import { begin, hearCall, invoke } from "./broker/calls";
+import { brokerRequests } from "./broker/fetch";
+import { brokerResources } from "./broker/resources";
+import { brokerStreams } from "./broker/streams";
 import { configure, define } from "./definitions";
 import { connect, outerPage, receive } from "./link";
 import { closeOutside } from "./outside";
@@ -22,6 +26,8 @@ function hear(message: ToCanvas) {
       return answer(message.id, message.question);
     case "withdraw":
       return withdraw(message.id);
+    case "call":
+      return hearCall(message.id, message.step);
     case "ping":
       return answerPing();
   }
@@ -32,13 +38,16 @@ function boot(start: Boot) {
   installStorage(start);
   installStandIns();
   closeOutside(start);
+  brokerRequests();
+  brokerStreams();
+  brokerResources();
   watchForLoops();
   setStyles(start.styles);
   loadPage(start);
 }
 
 Object.defineProperty(window, "__flect", {
-  value: Object.freeze({ boot, receive, configure, define, run: runEntry, link: linkStyle, core }),
+  value: Object.freeze({ boot, receive, configure, define, run: runEntry, link: linkStyle, begin, invoke, core }),
 });
 
 // Asking for this is what tells Flect that a page has begun, so it must be the right one of the two.

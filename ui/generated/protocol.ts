@@ -25,6 +25,22 @@ export interface Api {
   "project.export": { input: ExportProject; output: Exported };
   "data.export": { input: ExportData; output: DataMoved };
   "data.import": { input: ImportData; output: DataMoved };
+  "product.search": { input: SearchOperations; output: Operations };
+  "product.invoke": { input: InvokeOperation; output: Invoked };
+  "connection.list": { input: ListConnections; output: Connections };
+  "connection.add": { input: AddConnection; output: Connection };
+  "connection.remove": { input: RemoveConnection; output: null };
+  "permission.list": { input: ListPermissions; output: Permissions };
+  "permission.decide": { input: Decide; output: Permission };
+  "permission.revoke": { input: Revoke; output: Permission };
+  "extension.list": { input: ListExtensions; output: Extensions };
+  "extension.describe": { input: DescribeExtension; output: Extension };
+  "extension.call": { input: CallExtension; output: Invoked };
+  "extension.install": { input: InstallExtension; output: Extension };
+  "extension.enable": { input: EnableExtension; output: Extension };
+  "extension.change": { input: ChangeExtension; output: null };
+  "trusted.set": { input: SetTrusted; output: null };
+  "trusted.call": { input: CallTrusted; output: Invoked };
   "host.chooseFolder": { input: ChooseFolder; output: string | null };
   "host.reveal": { input: RevealPath; output: null };
   "host.openLink": { input: OpenLink; output: null };
@@ -111,6 +127,11 @@ export type ActivityStatus = "running" | "done" | "failed";
 
 export type Actor = "person" | "outside" | "app" | "shaper";
 
+/**
+ * `address` is a document's URL or path, or an MCP server's URL or command. `server` replaces the document's own.
+ */
+export type AddConnection = { name: string, kind: ConnectionKind, address: string, server?: string, token?: string, };
+
 export type AgentHost = "claude" | "codex" | "opencode";
 
 export type AppState = { 
@@ -129,7 +150,11 @@ imported: WorkspaceId | null,
 /**
  * Why the open workspace's folder or data cannot be followed or saved just now.
  */
-problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, project: ProjectReport, 
+problem: Problem | null, revision: RevisionId, history: HistoryState, canvas: CanvasState, conversation: ConversationState, model: ModelState, rail: Rail, proposal: Proposal | null, 
+/**
+ * Oldest first.
+ */
+requests: Array<PermissionRequest>, project: ProjectReport, 
 /**
  * Present while packages are being fetched.
  */
@@ -138,6 +163,8 @@ fetching: Fetching | null, target: Target, width: CanvasWidth,
  * Whether outside programs may drive Flect.
  */
 control: boolean, };
+
+export type Asker = "app" | "agent" | "outside" | "extension";
 
 export type Attachment = { image: Image, 
 /**
@@ -169,6 +196,20 @@ hidden: boolean,
 view: string | null, };
 
 /**
+ * What a page asks of the broker. Bytes are in Base64.
+ */
+export type Call = { "type": "invoke", operation: string, input: unknown, } | { "type": "fetch", method: string, url: string, headers: Array<[string, string]>, body: string, } | { "type": "socket", url: string, protocols: Array<string>, };
+
+export type CallExtension = { id: string, input?: Json, };
+
+/**
+ * One part of an answer, or of what a page sends to its socket.
+ */
+export type CallStep = { "type": "value", value: unknown, } | { "type": "head", status: number, url: string, headers: Array<[string, string]>, } | { "type": "bytes", base64: string, } | { "type": "text", text: string, } | { "type": "taken" } | { "type": "end", code: number | null, reason: string, } | { "type": "failed", problem: Problem, };
+
+export type CallTrusted = { id: string, input?: Json, };
+
+/**
  * Ends a pick or a text edit.
  */
 export type CancelPointing = Record<symbol, never>;
@@ -196,6 +237,8 @@ link: string | null,
 safe: string | null, };
 
 export type CanvasWidth = "phone" | "tablet" | "full";
+
+export type ChangeExtension = { id: string, change: ExtensionChange, };
 
 export type ChangeKind = "added" | "modified" | "removed";
 
@@ -226,6 +269,20 @@ waiting: number, requests: number, lastSeenMs: number, };
  * Tries the key and address, and keeps them if the provider answers.
  */
 export type ConnectProvider = { provider: Provider, key?: string, url?: string, };
+
+export type Connection = { name: string, kind: ConnectionKind, 
+/**
+ * Where calls and the credential go: an address, or a command.
+ */
+target: string, operations: number, key: KeySource | null, 
+/**
+ * For a trusted extension, the roles that it is on for.
+ */
+roles: Array<Role>, };
+
+export type ConnectionKind = "openApi" | "mcp" | "tools";
+
+export type Connections = { connections: Array<Connection>, };
 
 export type ControlStatus = { enabled: boolean, 
 /**
@@ -262,9 +319,18 @@ path: string | null, keys: number, };
 export type DataWrite = { key: string, value: string | null, };
 
 /**
+ * Without `span`, denies.
+ */
+export type Decide = { id: DecisionId, span?: Span, };
+
+export type DecisionId = number;
+
+/**
  * Moves an app to the trash. A folder that was opened in place stays where it is.
  */
 export type DeleteWorkspace = { id: WorkspaceId, };
+
+export type DescribeExtension = { id: string, };
 
 export type Diagnostic = { kind: DiagnosticKind, severity: Severity, message: string, path: WorkspacePath | null, 
 /**
@@ -272,7 +338,7 @@ export type Diagnostic = { kind: DiagnosticKind, severity: Severity, message: st
  */
 line: number | null, column: number | null, };
 
-export type DiagnosticKind = "compile" | "link" | "package" | "unsupported" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "blank" | "hang";
+export type DiagnosticKind = "compile" | "link" | "package" | "unsupported" | "type" | "test" | "health" | "exception" | "rejection" | "console" | "resource" | "permission" | "blank" | "hang";
 
 /**
  * By default, from the previous revision to the current one.
@@ -340,6 +406,8 @@ summary: string, edits: Array<Edit>, };
  */
 export type EditText = { node: string, };
 
+export type Effect = "read" | "write";
+
 export type Element = { revision: RevisionId, node: Node, 
 /**
  * A few words by which the person knows it.
@@ -363,6 +431,8 @@ owners: Array<string>, box: Rectangle,
 styles: { [key in string]: string }, route: string, viewport: Viewport, };
 
 export type EnableControl = Record<symbol, never>;
+
+export type EnableExtension = { id: string, role: Role, enabled: boolean, };
 
 /**
  * Stops all of the app's code.
@@ -400,6 +470,47 @@ embedded: Array<string>,
  * What the person should know before they hand it on.
  */
 notes: Array<string>, };
+
+export type Extension = { manifest: ExtensionManifest, 
+/**
+ * The roles that it is on for.
+ */
+enabled: Array<Role>, pinned: boolean, 
+/**
+ * Where updates come from. The example has none.
+ */
+folder: string | null, 
+/**
+ * An update that asks for more, and waits for the person.
+ */
+update: ExtensionManifest | null, 
+/**
+ * In a row.
+ */
+failures: number, };
+
+export type ExtensionChange = "pin" | "unpin" | "fork" | "update" | "acceptUpdate" | "rejectUpdate" | "remove";
+
+export type ExtensionLimits = { timeMs: number, memoryMib: number, };
+
+/**
+ * An extension's extension.json.
+ */
+export type ExtensionManifest = { format: number, id: string, version: string, description: string, 
+/**
+ * Its input, as a TypeScript type.
+ */
+input: string, roles: Array<Role>, 
+/**
+ * The operations that it may call, and the origins that it may read.
+ */
+capabilities: Array<string>, limits: ExtensionLimits, 
+/**
+ * `sha256-` and the Base64 digest of bundle.js.
+ */
+digest: string, provenance: Provenance, };
+
+export type Extensions = { extensions: Array<Extension>, };
 
 export type FavoriteModel = { id: string, favorite: boolean, };
 
@@ -446,7 +557,7 @@ export type Frame = {
  */
 script: string, line: number, column: number, };
 
-export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "settled" } | { "type": "left" } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "interface", action: InterfaceAction, text: string | null, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
+export type FromCanvas = { "type": "hello", build: number, } | { "type": "rendered", build: number, } | { "type": "settled" } | { "type": "left" } | { "type": "failed", build: number, errors: Array<PageError>, intact: boolean, } | { "type": "needsReload", build: number, } | { "type": "error", error: PageError, } | { "type": "crashed" } | { "type": "data", writes: Array<DataWrite>, } | { "type": "session", writes: Array<DataWrite>, } | { "type": "view", route: string, view: string, } | { "type": "openLink", url: string, } | { "type": "interface", action: InterfaceAction, text: string | null, } | { "type": "dialog", open: boolean, } | { "type": "focus" } | { "type": "busy", cause: Frame | null, } | { "type": "pong" } | { "type": "call", id: number, call: Call, } | { "type": "callStep", id: number, step: CallStep, } | { "type": "answer", id: number, value: unknown, } | { "type": "refusal", id: number, problem: Problem, };
 
 export type HistoryEntry = { id: EntryId, kind: EntryKind, title: string, 
 /**
@@ -519,6 +630,11 @@ export type Inspection = { workspace: WorkspaceGlance, sequence: number, revisio
  */
 turn: string | null, model: string | null, undo: string | null, redo: string | null, rail: Rail, problem: string | null, };
 
+/**
+ * Without `folder`, the example that ships inside Flect. It is off for every role.
+ */
+export type InstallExtension = { folder?: string, };
+
 export type InstallState = "absent" | "installed" | "stale" | "conflict";
 
 export type Integration = { 
@@ -565,6 +681,13 @@ revision?: RevisionId,
 copy?: boolean, };
 
 /**
+ * Waits for the person if it has not been allowed yet. An agent's or a program's write always asks.
+ */
+export type InvokeOperation = { id: string, input?: Json, };
+
+export type Invoked = { result: Json, };
+
+/**
  * JSON that is checked where it is used, so that a refusal can name the path at fault.
  */
 export type Json = unknown;
@@ -576,6 +699,10 @@ export type KeySource = "keyring" | "environment" | "memory";
 export type LeaveSafeMode = Record<symbol, never>;
 
 export type ListActions = { copy?: boolean, };
+
+export type ListConnections = Record<symbol, never>;
+
+export type ListExtensions = Record<symbol, never>;
 
 export type ListFiles = { 
 /**
@@ -589,6 +716,8 @@ export type ListHistory = { before?: EntryId, bookmarked?: boolean, };
  * With `refresh`, asks every provider again first.
  */
 export type ListModels = { refresh?: boolean, };
+
+export type ListPermissions = Record<symbol, never>;
 
 export type ListWorkspaces = Record<symbol, never>;
 
@@ -721,6 +850,22 @@ export type OpenLink = { url: string, };
 
 export type OpenWorkspace = { id: WorkspaceId, };
 
+export type Operation = { 
+/**
+ * A product's is `NAME.OPERATION`. The others start with `tool:` or `extension:`.
+ */
+id: string, title: string, effect: Effect, 
+/**
+ * The agent's roles that may call it.
+ */
+roles: Array<Role>, 
+/**
+ * A TypeScript type, as is `output`.
+ */
+input: string, output: string, };
+
+export type Operations = { operations: Array<Operation>, omitted: number, };
+
 /**
  * The page's own account of itself.
  */
@@ -754,6 +899,32 @@ export type PageError = { kind: DiagnosticKind, severity: Severity, message: str
  * Innermost first.
  */
 frames: Array<Frame>, };
+
+/**
+ * It never holds what was sent or received.
+ */
+export type Permission = { id: DecisionId, scope: Scope, 
+/**
+ * What the scope allows, in its provider's words.
+ */
+title: string, asker: Asker, state: PermissionState, span: Span | null, atMs: number, };
+
+/**
+ * A question for the person.
+ */
+export type PermissionRequest = { permission: Permission, 
+/**
+ * How long it can be granted for.
+ */
+spans: Array<Span>, 
+/**
+ * For a write, what would be sent.
+ */
+detail: string | null, };
+
+export type PermissionState = "requested" | "granted" | "denied" | "expired" | "revoked";
+
+export type Permissions = { permissions: Array<Permission>, };
 
 /**
  * Lets the person point at an element, and waits until they have chosen or given up.
@@ -820,6 +991,12 @@ files: number, };
 export type ProposeInterface = { document: Json, };
 
 export type Proposed = { proposal: Proposal, result: Verdict, };
+
+export type Provenance = { author: string, 
+/**
+ * Where its source can be read.
+ */
+source: string, };
 
 export type Provider = "anthropic" | "openai" | "gemini" | "openrouter" | "ollama" | "lmstudio" | "custom";
 
@@ -926,6 +1103,8 @@ export type RejectProposal = Record<symbol, never>;
  */
 export type ReloadCanvas = Record<symbol, never>;
 
+export type RemoveConnection = { name: string, };
+
 export type RenameWorkspace = { id: WorkspaceId, name: string, };
 
 /**
@@ -981,6 +1160,8 @@ export type RevisionId = number;
 
 export type RevisionStatus = "live" | "built" | "broken";
 
+export type Revoke = { id: DecisionId, };
+
 /**
  * The two domains in which the built-in agent has tools.
  */
@@ -1009,6 +1190,10 @@ element?: string, images?: Array<Image>, };
 
 export type SaveDraft = { workspace: WorkspaceId, text: string, };
 
+export type Scope = { kind: ScopeKind, name: string, effect: Effect, };
+
+export type ScopeKind = "operation" | "origin" | "tool";
+
 export type Screenshot = { revision: RevisionId, image: Image, };
 
 export type SearchFiles = { 
@@ -1018,6 +1203,11 @@ export type SearchFiles = {
 pattern: string, };
 
 export type SearchMatch = { path: WorkspacePath, line: number, text: string, };
+
+/**
+ * Finds the operations of products, trusted extensions and portable ones. An exact id gives that one in full.
+ */
+export type SearchOperations = { query: string, };
 
 export type SearchResult = { revision: RevisionId, matches: Array<SearchMatch>, omitted: number, };
 
@@ -1037,6 +1227,11 @@ export type SetRail = { width?: number, collapsed?: boolean, };
  * Shows the accepted app, or the proposal.
  */
 export type SetTarget = { target: Target, };
+
+/**
+ * Switches one trusted extension, or all that have been added, for a role.
+ */
+export type SetTrusted = { role: Role, enabled: boolean, name?: string, };
 
 /**
  * Installs or removes the context for `host` or, without one, the command-line link.
@@ -1071,6 +1266,8 @@ nodes: Array<Node>,
  */
 omitted: number, };
 
+export type Span = "once" | "untilQuit" | "always";
+
 export type Starter = "tasks" | "notes" | "expenses";
 
 /**
@@ -1087,7 +1284,7 @@ export type Target = "use" | "shape";
 
 export type TestReport = { passed: number, skipped: number, failures: Array<PageError>, };
 
-export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "ask", id: number, question: Question, } | { "type": "withdraw", id: number, } | { "type": "ping" } | { "type": "data", writes: Array<DataWrite>, foreign: boolean, };
+export type ToCanvas = { "type": "update" } & HotUpdate | { "type": "reload" } | { "type": "ask", id: number, question: Question, } | { "type": "withdraw", id: number, } | { "type": "ping" } | { "type": "call", id: number, step: CallStep, } | { "type": "data", writes: Array<DataWrite>, foreign: boolean, };
 
 export type TokenUse = { calls: number, 
 /**

@@ -14,7 +14,7 @@ const ABOUT: &str =
 
 /// What a coding agent needs before its first edit.
 pub(crate) const GUIDE: [&str; 5] = [
-    "An app is React 19, TypeScript and Tailwind 4, or plain HTML. Import any npm package, and Flect adds it. It has no network, and keeps the user's data in localStorage.",
+    "An app is React 19, TypeScript and Tailwind 4, or plain HTML. Import any npm package, and Flect adds it. It reaches only the origins and operations that the user allows, and keeps their data in localStorage.",
     "In an empty workspace, write src/App.tsx with a default export, and Flect adds the rest of a Vite project.",
     "An edit names the revision that it is based on. Its status is live (rendered), built (no canvas is open) or broken (saved, not shown: repair it from its diagnostics).",
     "A snapshot of the running app gives each node's id, role, name and source line. Try your work on a copy of the data.",

@@ -136,6 +136,23 @@ async fn command_for(request: &Request, terminal: &impl Terminal) -> Result<Comm
             Conversation::Unqueue { id } => api::Unqueue { id: *id }.into(),
             Conversation::New => api::NewConversation {}.into(),
         },
+        Request::Product(Product::Search { words }) => api::SearchOperations { query: words.join(" ") }.into(),
+        Request::Product(Product::Invoke(it)) => {
+            api::InvokeOperation { id: it.id.clone(), input: it.input.clone().map(api::Json) }.into()
+        }
+        Request::Permissions(Permissions::List) => api::ListPermissions {}.into(),
+        Request::Permissions(Permissions::Revoke { id }) => api::Revoke { id: api::DecisionId(*id) }.into(),
+        Request::Extensions(Extensions::List) => api::ListExtensions {}.into(),
+        Request::Extensions(Extensions::Describe { id }) => api::DescribeExtension { id: id.clone() }.into(),
+        Request::Extensions(Extensions::Call(it)) => {
+            api::CallExtension { id: it.id.clone(), input: it.input.clone().map(api::Json) }.into()
+        }
+        Request::Extensions(Extensions::Enable(it)) | Request::TrustedExtensions(Trust::Enable(it)) => {
+            api::SetTrusted { role: it.role, enabled: true, name: it.name.clone() }.into()
+        }
+        Request::Extensions(Extensions::Disable(it)) | Request::TrustedExtensions(Trust::Disable(it)) => {
+            api::SetTrusted { role: it.role, enabled: false, name: it.name.clone() }.into()
+        }
         Request::Proposal(Proposal::Diff) => api::ReadProposal {}.into(),
         Request::Proposal(Proposal::Preview) => api::PreviewProposal {}.into(),
         Request::Proposal(Proposal::Accept { id }) => api::AcceptProposal { id: id.clone() }.into(),

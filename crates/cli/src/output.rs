@@ -82,6 +82,15 @@ pub(crate) fn present(command: &str, mut result: Value) -> Value {
             }
             result
         }
+        "permission.list" => {
+            let row = |it: &Value| {
+                let scope = &it["scope"];
+                json!({ "id": it["id"], "kind": scope["kind"], "name": scope["name"], "effect": scope["effect"], "state": it["state"], "span": it["span"], "asker": it["asker"] })
+            };
+            json!({ "permissions": items(&result["permissions"]).map(row).collect::<Value>() })
+        }
+        // A service's own answer must come through as it is.
+        "product.invoke" | "extension.call" => result,
         "interface.schema" | "interface.inspect" if result.get("nodes").is_none() => result,
         _ => {
             tabulate(&mut result);

@@ -79,5 +79,5 @@ fn packages_in(files: &Files, path: &WorkspacePath, file: &File) -> Option<BTree
         Ok(Target::Package(specifier)) => Some(split_specifier(&specifier).0.to_owned()),
         _ => None,
     };
-    Some(specifiers.iter().filter_map(package).collect())
+    Some(specifiers.iter().filter(|specifier| *specifier != resolve::OWN_MODULE).filter_map(package).collect())
 }

@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 pub use build::{Build, Update};
 pub use context::{Context, Host, Toolchain};
-pub use export::{Bundle, naming};
+pub use export::{Bundle, PRODUCTS_NOTE, naming};
 use flect_protocol::{Diagnostic, INTERFACE_FILE, ProjectReport, Tree, limits::MAX_DIAGNOSTICS};
 pub use patience::Patience;
 pub use project::Project;

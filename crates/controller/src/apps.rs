@@ -8,6 +8,7 @@ use std::{
 };
 
 use flect_canvas::{SafeMode, Stage, StageStatus};
+use flect_capabilities::Capabilities;
 use flect_compiler::Toolchain;
 use flect_protocol::{
     AppState, Caller, CreateWorkspace, Edit, EditFiles, EntryId, Event, Problem, Rail, Result, RevisionId, Target,
@@ -27,6 +28,7 @@ pub(crate) struct App {
     pub workspace: Arc<Workspace>,
     pub stage: Stage,
     pub chat: Chat,
+    pub capabilities: Arc<Capabilities>,
     pub turn: Mutex<TurnRecord>,
     /// Held while a proposal is accepted or rejected.
     pub settling: tokio::sync::Mutex<()>,
@@ -122,6 +124,7 @@ pub(crate) struct Loader {
     safe_mode: SafeMode,
     conversations: Conversations,
     toolchain: Arc<Toolchain>,
+    capabilities: Arc<Capabilities>,
     loaded: Mutex<HashMap<WorkspaceId, Weak<App>>>,
 }
 
@@ -233,7 +236,7 @@ impl Apps {
         app.chat.with_state(|conversation| {
             self.hub.update_for(app.workspace.id, |state| {
                 state.conversation = conversation;
-                describe(state, &app.workspace, &app.stage);
+                describe(state, &app.workspace, &app.stage, &app.capabilities);
             });
         });
     }
@@ -258,7 +261,7 @@ impl Apps {
                 (state.workspaces, state.trash) = lists;
                 state.fetching.take_if(|_| state.workspace.id != summary.id);
                 (state.workspace, state.conversation) = (summary.clone(), conversation);
-                describe(state, &app.workspace, &app.stage);
+                describe(state, &app.workspace, &app.stage, &app.capabilities);
             });
         });
         Ok(summary)
@@ -266,20 +269,32 @@ impl Apps {
 }
 
 impl Loader {
-    pub fn new(database: Database, toolchain: Arc<Toolchain>, safe_mode: SafeMode) -> Self {
-        Self { safe_mode, conversations: Conversations(database), toolchain, loaded: Mutex::default() }
+    pub fn new(
+        database: Database,
+        toolchain: Arc<Toolchain>,
+        capabilities: Arc<Capabilities>,
+        safe_mode: SafeMode,
+    ) -> Self {
+        Self { safe_mode, conversations: Conversations(database), toolchain, capabilities, loaded: Mutex::default() }
     }
 
     fn app(&self, workspace: Arc<Workspace>, hub: &Arc<Hub>) -> Result<Arc<App>> {
-        let stage = Stage::start(Arc::clone(&workspace), Arc::clone(&self.toolchain), self.safe_mode.clone())?;
+        let capabilities = Arc::clone(&self.capabilities);
+        let stage = Stage::start(
+            Arc::clone(&workspace),
+            Arc::clone(&self.toolchain),
+            Arc::clone(&capabilities),
+            self.safe_mode.clone(),
+        )?;
         let chat = Chat::open(workspace.id, self.conversations.current(workspace.id)?, Arc::clone(hub))?;
         let followers = [
-            tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(hub))).abort_handle(),
+            tokio::spawn(follow(Arc::clone(&workspace), stage.clone(), Arc::clone(&capabilities), Arc::clone(hub)))
+                .abort_handle(),
             tokio::spawn(fetching::follow(workspace.id, stage.context.fetching.clone(), Arc::clone(hub)))
                 .abort_handle(),
         ];
         let (turn, settling, copy_used) = Default::default();
-        let app = Arc::new(App { workspace, stage, chat, turn, settling, copy_used, followers });
+        let app = Arc::new(App { workspace, stage, chat, capabilities, turn, settling, copy_used, followers });
         self.loaded.lock().insert(app.workspace.id, Arc::downgrade(&app));
         Ok(app)
     }
@@ -291,11 +306,11 @@ fn load_any(catalog: &Catalog) -> Result<Arc<Workspace>> {
     loaded.map_or_else(|| catalog.load(catalog.create(None)?), Ok)
 }
 
-async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
+async fn follow(workspace: Arc<Workspace>, stage: Stage, capabilities: Arc<Capabilities>, hub: Arc<Hub>) {
     let (mut history, mut data, mut canvas) = (workspace.status(), workspace.data.problem(), stage.status());
-    let mut last_request = None;
+    let (mut permissions, mut last_request) = (capabilities.permissions.changes(), None);
     loop {
-        hub.update_for(workspace.id, |state| describe(state, &workspace, &stage));
+        hub.update_for(workspace.id, |state| describe(state, &workspace, &stage, &capabilities));
         if let Some((id, action, text)) = canvas.borrow().interface_request.clone()
             && last_request.replace(id) != Some(id)
         {
@@ -303,6 +318,7 @@ async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
         }
         tokio::select! {
             Ok(()) = history.changed() => hub.send(Event::HistoryChanged),
+            Ok(()) = permissions.changed() => hub.mention_evidence(),
             Ok(()) = data.changed() => {}
             Ok(()) = canvas.changed() => {}
             else => return,
@@ -310,7 +326,8 @@ async fn follow(workspace: Arc<Workspace>, stage: Stage, hub: Arc<Hub>) {
     }
 }
 
-fn describe(state: &mut AppState, workspace: &Workspace, stage: &Stage) {
+fn describe(state: &mut AppState, workspace: &Workspace, stage: &Stage, capabilities: &Capabilities) {
+    state.requests = capabilities.permissions.requests(workspace.id);
     let status = workspace.status().borrow().clone();
     if state.proposal.is_some() && workspace.candidate().is_none() {
         state.target = Target::Use;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flect_protocol::{Caller, Check, CheckResult, DiagnosticKind, Result};
+use flect_typecheck::Surroundings;
 use tokio::task::block_in_place;
 
 use crate::{Controller, apps::App};
@@ -29,7 +30,11 @@ impl Controller {
                 let dependencies = block_in_place(|| context.project(&head.tree))
                     .ok()
                     .map(|project| Arc::clone(&project.dependencies));
-                let faults = self.types.check(&head.tree, dependencies).await?;
+                let declarations = block_in_place(|| self.capabilities.connections.declarations(&head.tree))?;
+                let faults = self
+                    .types
+                    .check(&head.tree, dependencies.map(|packages| Surroundings { packages, declarations }))
+                    .await?;
                 Ok(CheckResult::new(
                     head.revision,
                     faults.into_iter().chain(block_in_place(|| context.keep_pins()).err()).collect(),

@@ -15,7 +15,12 @@ use flect_workspace::reading;
 use serde_json::Value;
 use tokio::task::block_in_place;
 
-use crate::{Controller, Origin, apps::App, log::Entry};
+use crate::{
+    Controller, Origin,
+    apps::App,
+    log::Entry,
+    reach::{input_of, invoked},
+};
 
 /// An outside program's hidden copy is made afresh after this long unused, so that it has the person's current data.
 const COPY_LIFE: Duration = Duration::from_secs(60);
@@ -57,6 +62,7 @@ impl Controller {
 
     async fn route(self: &Arc<Self>, origin: &Origin, command: &Command, app: &Arc<App>) -> Result<Value> {
         let (caller, workspace, stage, chat) = (origin.caller, &app.workspace, &app.stage, &app.chat);
+        let (capabilities, extensions) = (&self.capabilities, &self.capabilities.extensions);
         let canvas = |copy: Option<bool>| stage.canvas(copy == Some(true));
         match command {
             Command::ReadState(it) => reply(it, self.hub.state()),
@@ -129,6 +135,44 @@ impl Controller {
                 let (revision, moved) = block_in_place(|| app.import_data(it))?;
                 reply(it, stage.verdict(revision).await.map(|_| moved)?)
             }
+
+            Command::SearchOperations(it) => reply(it, block_in_place(|| capabilities.search(&it.query))?),
+            Command::InvokeOperation(it) => {
+                reply(it, invoked(app.broker(caller).invoke(&it.id, input_of(&it.input)).await?))
+            }
+            Command::ListConnections(it) => {
+                reply(it, Connections { connections: block_in_place(|| capabilities.connections.list())? })
+            }
+            Command::AddConnection(it) => reply(it, capabilities.connections.add(it).await?),
+            Command::RemoveConnection(it) => reply(it, block_in_place(|| capabilities.disconnect(&it.name))?),
+            Command::ListPermissions(it) => {
+                reply(it, Permissions { permissions: capabilities.permissions.list(workspace.id) })
+            }
+            Command::Decide(it) => reply(it, app.decide(it).await?),
+            Command::Revoke(it) => reply(it, capabilities.permissions.revoke(workspace.id, it.id)?),
+            Command::ListExtensions(it) => {
+                let (mut listed, role) = (block_in_place(|| extensions.list())?, self.role_of(caller));
+                listed.retain(|extension| caller == Caller::Shell || extension.manifest.roles.contains(&role));
+                reply(it, Extensions { extensions: listed })
+            }
+            Command::DescribeExtension(it) => reply(it, block_in_place(|| extensions.describe(&it.id))?),
+            Command::CallExtension(it) => reply(
+                it,
+                invoked(app.broker(caller).call_extension(self.role_of(caller), &it.id, input_of(&it.input)).await?),
+            ),
+            Command::InstallExtension(it) => reply(it, block_in_place(|| extensions.install(it.folder.as_deref()))?),
+            Command::EnableExtension(it) => {
+                reply(it, block_in_place(|| extensions.enable(&it.id, it.role, it.enabled))?)
+            }
+            Command::ChangeExtension(it) => reply(it, block_in_place(|| extensions.change(&it.id, it.change))?),
+            Command::SetTrusted(it) => reply(
+                it,
+                block_in_place(|| capabilities.connections.set_trusted(it.name.as_deref(), it.role, it.enabled))?,
+            ),
+            Command::CallTrusted(it) => reply(
+                it,
+                invoked(app.broker(caller).call_tool(self.role_of(caller), &it.id, input_of(&it.input)).await?),
+            ),
 
             Command::ListHistory(it) => {
                 reply(it, block_in_place(|| workspace.history(it.before, it.bookmarked == Some(true)))?)
@@ -262,6 +306,7 @@ impl Controller {
             // What the agent works on is what must be on show.
             app.show_target(if app.proposes(caller) { Target::Shape } else { Target::Use }).await?;
         }
+        app.distrust_writes_before(caller, command)?;
         if matches!(caller, Caller::Outside(_)) && app.chat.state().working.is_none() {
             let changes_data = matches!(command, InvokeAction(action) if action.copy != Some(true));
             if app.copy_used.lock().take_if(|used| changes_data || used.elapsed() > COPY_LIFE).is_some() {

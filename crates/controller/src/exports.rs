@@ -84,6 +84,7 @@ impl App {
                         .iter()
                         .map(|plugin| format!("Add {plugin} to its Vite config before you build it.")),
                 );
+                notes.extend(build.calls_products().then(|| flect_compiler::PRODUCTS_NOTE.into()));
                 let variables = build.variable_names().join(", ");
                 notes.extend(
                     (!variables.is_empty())

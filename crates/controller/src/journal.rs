@@ -28,6 +28,7 @@ impl Journal {
             (Facet::Canvas, (&before.canvas, before.width) != (&after.canvas, after.width)),
             (Facet::Turn, turn(before) != turn(after)),
             (Facet::Target, before.target != after.target),
+            (Facet::Permission, before.requests != after.requests),
             (Facet::Rail, before.rail != after.rail),
             (Facet::Model, (before.model.auto, &before.model.active) != (after.model.auto, &after.model.active)),
         ];

@@ -14,6 +14,7 @@ mod log;
 mod models;
 mod pointing;
 mod proposals;
+mod reach;
 mod safety;
 
 use std::{
@@ -23,6 +24,7 @@ use std::{
 };
 
 use flect_canvas::{Host, Seat};
+use flect_capabilities::Capabilities;
 use flect_compiler::Toolchain;
 use flect_packages::{Packages, Registry};
 use flect_protocol::{Attempt, Caller, Command, Event, Reply, Request, Result, WorkspaceId};
@@ -76,6 +78,7 @@ pub struct Controller {
     hub: Arc<Hub>,
     apps: Apps,
     models: Arc<Models>,
+    capabilities: Arc<Capabilities>,
     control: Control,
     log: Log,
     pointing: Pointing,
@@ -94,6 +97,8 @@ impl Controller {
             let toolchain = Toolchain::new(Packages::new(home.join("cache"), Arc::clone(&registry)))?;
             let secrets = Secrets::new(home.display().to_string());
             let types = TypeChecker::new(home.join("cache"), registry);
+            let capabilities =
+                Capabilities::new(&database, Secrets::new(home.display().to_string()), home.join("extensions"))?;
             let catalog = Catalog::new(home, database.clone());
             // A folder that cannot be opened is the caller's mistake, and no sign of a crash.
             let workspace = folder.map(|folder| catalog.load_folder(&folder)).transpose()?;
@@ -101,14 +106,26 @@ impl Controller {
             let apps = Apps::start(
                 catalog,
                 workspace,
-                Loader::new(database, toolchain, safety.mode.clone()),
+                Loader::new(database, toolchain, Arc::clone(&capabilities), safety.mode.clone()),
                 settings.get()?,
             )?;
             safety.finish_start_on(apps.open().stage.clone());
             let hub = Arc::clone(&apps.hub);
             let models = Models::start(settings.clone(), secrets, environment, Arc::clone(&hub))?;
             let (control, log, pointing) = (Control::new(open_door), Log::default(), Pointing::default());
-            Ok(Arc::new(Self { hub, apps, models, control, log, pointing, safety, types, settings, desktop }))
+            Ok(Arc::new(Self {
+                hub,
+                apps,
+                models,
+                capabilities,
+                control,
+                log,
+                pointing,
+                safety,
+                types,
+                settings,
+                desktop,
+            }))
         })
     }
 

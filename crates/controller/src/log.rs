@@ -7,7 +7,8 @@ use std::{
 };
 
 use flect_protocol::{
-    Actor, Caller, Command, ConversationId, Diagnostic, DiagnosticKind, LogPage, LogRecord, Problem, ReadLog,
+    Actor, CallExtension, CallTrusted, Caller, Command, ConversationId, Diagnostic, DiagnosticKind, InvokeOperation,
+    LogPage, LogRecord, Problem, ReadLog,
     limits::{MAX_LOG_BYTES, MAX_LOG_RECORDS, one_line},
     redact,
 };
@@ -74,6 +75,9 @@ impl Entry {
                 format!("{} ({})", it.summary, paths.join(", "))
             }
             Command::InvokeAction(it) => it.id.clone(),
+            Command::InvokeOperation(InvokeOperation { id, .. })
+            | Command::CallExtension(CallExtension { id, .. })
+            | Command::CallTrusted(CallTrusted { id, .. }) => id.clone(),
             Command::OpenFolder(it) => it.path.clone(),
             Command::SelectModel(it) => it.id.clone(),
             Command::RunTurn(it) => it.text.clone(),

@@ -1,7 +1,7 @@
 //! Proposals: making one from an interface document, showing it, and settling it.
 
 use flect_protocol::{
-    Attempt, Caller, Edit, EditFiles, INTERFACE_FILE, InterfaceDocument, InterfaceView, Json, Preview, Problem,
+    Attempt, Caller, Edit, EditFiles, Effect, INTERFACE_FILE, InterfaceDocument, InterfaceView, Json, Preview, Problem,
     Proposed, Result, RevisionId, RevisionStatus, Target, Verdict, WorkspacePath, redact,
 };
 use flect_workspace::{Candidate, Head};
@@ -98,7 +98,10 @@ impl App {
         let was_showing = self.preview().is_some_and(|preview| preview.entry.is_none());
         self.stage.let_save().await;
         let accepted = self.try_out(&merged).await.and_then(require_working);
-        let revision = match accepted.and_then(|()| block_in_place(|| self.workspace.accept(&id))) {
+        let revision = match accepted
+            .and_then(|()| self.capabilities.permissions.expire(self.workspace.id, &[Effect::Read, Effect::Write]))
+            .and_then(|()| block_in_place(|| self.workspace.accept(&id)))
+        {
             Ok(revision) => revision,
             Err(problem) if was_showing => return Err(problem),
             // What the person types next must go to their real data.

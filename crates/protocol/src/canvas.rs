@@ -1,7 +1,7 @@
 //! What the canvas shows, and the messages between Flect and the runtime inside it.
 
 use crate::{
-    Diagnostic, DiagnosticKind, EntryId, InterfaceAction, Problem, Question, Severity,
+    Call, CallStep, Diagnostic, DiagnosticKind, EntryId, InterfaceAction, Problem, Question, Severity,
     wire::{names, records, unions},
 };
 
@@ -114,6 +114,7 @@ unions! {
         /// Nobody is waiting for the answer any more.
         Withdraw { id: u32 },
         Ping,
+        Call { id: u32, step: CallStep },
         /// `foreign` writes are another tab's. Others take back what a failed build wrote.
         Data { writes: Vec<DataWrite>, foreign: bool },
     }
@@ -146,6 +147,8 @@ unions! {
         /// The app's code is about to run, for the element at `cause` if known. Flect checks that it ends.
         Busy { cause: Option<Frame> },
         Pong,
+        Call { id: u32, call: Call },
+        CallStep { id: u32, step: CallStep },
         Answer { id: u32, #[ts(type = "unknown")] value: serde_json::Value },
         Refusal { id: u32, problem: Problem },
     }

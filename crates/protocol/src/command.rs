@@ -122,6 +122,31 @@ commands! {
     /// Replaces the app's data, undoably, with an export: the file at `path`, or its `text`.
     does "data.import" [Outside] ImportData { pub path: Option<String>, pub text: Option<String> } -> DataMoved;
 
+    /// Finds the operations of products, trusted extensions and portable ones. An exact id gives that one in full.
+    reads "product.search" [Outside Shaper App] SearchOperations { pub query: String } -> Operations;
+    /// Waits for the person if it has not been allowed yet. An agent's or a program's write always asks.
+    does "product.invoke" [Outside App] InvokeOperation { pub id: String, pub input: Option<Json> } -> Invoked;
+    reads "connection.list" [] ListConnections {} -> Connections;
+    /// `address` is a document's URL or path, or an MCP server's URL or command. `server` replaces the document's own.
+    does "connection.add" [] AddConnection { pub name: String, pub kind: ConnectionKind, pub address: String, pub server: Option<String>, pub token: Option<String> } -> Connection;
+    does "connection.remove" [] RemoveConnection { pub name: String } -> ();
+
+    reads "permission.list" [Outside Shaper App] ListPermissions {} -> Permissions;
+    /// Without `span`, denies.
+    does "permission.decide" [] Decide { pub id: DecisionId, pub span: Option<Span> } -> Permission;
+    does "permission.revoke" [Outside] Revoke { pub id: DecisionId } -> Permission;
+
+    reads "extension.list" [Outside Shaper App] ListExtensions {} -> Extensions;
+    reads "extension.describe" [Outside Shaper App] DescribeExtension { pub id: String } -> Extension;
+    does "extension.call" [Outside Shaper App] CallExtension { pub id: String, pub input: Option<Json> } -> Invoked;
+    /// Without `folder`, the example that ships inside Flect. It is off for every role.
+    does "extension.install" [] InstallExtension { pub folder: Option<String> } -> Extension;
+    does "extension.enable" [] EnableExtension { pub id: String, pub role: Role, pub enabled: bool } -> Extension;
+    does "extension.change" [] ChangeExtension { pub id: String, pub change: ExtensionChange } -> ();
+    /// Switches one trusted extension, or all that have been added, for a role.
+    does "trusted.set" [Outside] SetTrusted { pub role: Role, pub enabled: bool, pub name: Option<String> } -> ();
+    does "trusted.call" [Shaper App] CallTrusted { pub id: String, pub input: Option<Json> } -> Invoked;
+
     /// Shows the system's picker for a folder, or for a zip file. Only the window has one.
     does "host.chooseFolder" [] ChooseFolder { pub zip: Option<bool> } -> Option<String>;
     /// Shows the folder that holds `path` in the file manager.

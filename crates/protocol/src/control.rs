@@ -43,6 +43,7 @@ names! {
         Proposal,
         Turn,
         Target,
+        Permission,
         Rail,
         Model,
         /// A command changed something that `inspect` does not show, such as the app's data.

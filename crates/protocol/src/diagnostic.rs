@@ -25,6 +25,8 @@ names! {
         Console,
         /// The app asked for something outside the canvas, or for a file that it lacks.
         Resource,
+        /// The app asked for an operation or an origin that the person has not allowed.
+        Permission,
         /// The app ran and drew nothing.
         Blank,
         Hang,

@@ -2,6 +2,7 @@
 
 mod authority;
 mod canvas;
+mod capabilities;
 mod command;
 mod control;
 mod conversation;
@@ -23,6 +24,7 @@ mod wire;
 
 pub use authority::*;
 pub use canvas::*;
+pub use capabilities::*;
 pub use command::*;
 pub use control::*;
 pub use conversation::*;

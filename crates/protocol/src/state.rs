@@ -2,7 +2,7 @@
 
 use crate::{
     CanvasState, CanvasWidth, ConversationId, ConversationState, Fetching, HistoryState, InterfaceAction, Message,
-    MessageId, ModelState, Problem, ProjectReport, Proposal, RevisionId, Target,
+    MessageId, ModelState, PermissionRequest, Problem, ProjectReport, Proposal, RevisionId, Target,
     wire::{names, numbers, records, unions},
 };
 
@@ -57,6 +57,8 @@ records! {
         pub model: ModelState,
         pub rail: Rail,
         pub proposal: Option<Proposal>,
+        /// Oldest first.
+        pub requests: Vec<PermissionRequest>,
         pub project: ProjectReport,
         /// Present while packages are being fetched.
         pub fetching: Option<Fetching>,
@@ -83,6 +85,7 @@ impl AppState {
             model: ModelState { auto: true, active: None, searching: true },
             rail,
             proposal: None,
+            requests: Vec::new(),
             project: ProjectReport::default(),
             fetching: None,
             target: Target::default(),
@@ -108,7 +111,7 @@ unions! {
         ReplyText { conversation: ConversationId, id: MessageId, offset: usize, text: String },
         HistoryChanged,
         ModelsChanged,
-        /// The log or the list of clients has changed.
+        /// The log, the list of clients or a permission has changed.
         EvidenceChanged,
         /// A control of the interface document asks for a part of the rail. `text` is for the message box.
         Interface { action: InterfaceAction, text: Option<String> },

@@ -51,6 +51,7 @@ pub async fn start(controller: Arc<Controller>, port: u16) -> Result<String> {
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(cannot_listen)?;
     let port = listener.local_addr().map_err(cannot_listen)?.port();
+    flect_capabilities::reserve_port(port);
     // Browsers try `NAME.localhost` here first, so no other program may have it.
     let second = match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
         Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(cannot_listen(error)),

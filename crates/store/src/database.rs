@@ -12,7 +12,8 @@ use rusqlite::{Connection, Transaction, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// The position of a migration, from 1, is the format version that it leads to. Never change one that was released.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql"), include_str!("../migrations/3.sql")];
 
 #[derive(Clone)]
 pub struct Database(Arc<Mutex<Connection>>);
@@ -61,10 +62,10 @@ pub fn now_ms() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
-pub(crate) fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
+pub fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
-pub(crate) fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
+pub fn from_json<T: DeserializeOwned>(text: String) -> rusqlite::Result<T> {
     serde_json::from_str(&text).map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
 }

@@ -22,6 +22,13 @@ use crate::{packages::Typings, project::Project, sources::Sources, toolchain::To
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
+/// What a tree can import besides its own files.
+pub struct Surroundings {
+    pub packages: Arc<Dependencies>,
+    /// The text of a declaration file.
+    pub declarations: String,
+}
+
 pub struct TypeChecker {
     toolchain: Toolchain,
     runs: PathBuf,
@@ -46,14 +53,16 @@ impl TypeChecker {
 
     /// The tree's type errors, by path, line and column. Dropping the future stops the download or the compiler.
     ///
-    /// Without `dependencies`, only the packages that ship inside Flect have types.
-    pub async fn check(&self, tree: &Tree, dependencies: Option<Arc<Dependencies>>) -> Result<Vec<Diagnostic>> {
+    /// Without `surroundings`, only the packages that ship inside Flect have types.
+    pub async fn check(&self, tree: &Tree, surroundings: Option<Surroundings>) -> Result<Vec<Diagnostic>> {
         let tree = tree.clone();
         let sources = blocking(move || Ok(Sources::gather(tree))).await?;
         if sources.files.is_empty() {
             return Ok(sources.faults);
         }
-        let typings = Typings::gather(&sources.packages, dependencies).await?;
+        let (packages, declarations) = surroundings.map(|it| (it.packages, it.declarations)).unzip();
+        let mut typings = Typings::gather(&sources.packages, packages).await?;
+        typings.files.extend(declarations.map(|text| (".flect/surroundings.d.ts".into(), text.into_bytes())));
         let tools = self.toolchain.provide(&typings.pinned).await?;
         let (runs, untyped) = (self.runs.clone(), typings.untyped.clone());
         let project =

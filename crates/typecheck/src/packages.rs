@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::{blocking, declarations, imports};
 
 /// Flect has its own declarations for these.
-const PROVIDED: [&str; 2] = ["vite", "vitest"];
+const PROVIDED: [&str; 3] = ["flect", "vite", "vitest"];
 
 /// Paths are below `node_modules`.
 #[derive(Default)]

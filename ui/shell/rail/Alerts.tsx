@@ -3,15 +3,19 @@ import { openOutside, outsideUrl } from "../host/links";
 import { connection, send } from "../host/transport";
 import { Button, IconButton } from "../parts/Button";
 import { Card } from "../parts/Card";
+import { lazy } from "../parts/lazy";
 import { useApp } from "../state/app";
 import { attempt, failure, notice } from "../state/notices";
 import { useStore } from "../state/store";
+
+const RequestCard = lazy(async () => (await import("./extras")).RequestCard);
 
 /** What must be seen even while the rail is collapsed. The regions stay mounted so that they are announced. */
 export function Alerts() {
   const offline = useStore(connection, (status) => status === "lost");
   const problem = useApp((state) => state.problem);
   const link = useApp((state) => state.canvas.link);
+  const [request, ...more] = useApp((state) => state.requests);
   const failed = useStore(failure);
   const mentioned = useStore(notice);
 
@@ -35,6 +39,7 @@ export function Alerts() {
         )}
       </div>
       <div role="status" aria-atomic={false}>
+        {request && <RequestCard key={request.permission.id} request={request} more={more.length} />}
         {offline && <OfflineCard />}
         {mentioned && <Card icon={Info} title={mentioned} />}
         {link && <LinkCard address={link} />}

@@ -21,6 +21,7 @@ const TITLES: Record<DiagnosticKind, string> = {
   blank: "The app is showing nothing",
   rejection: "The app could not finish something",
   resource: "The app could not load something",
+  permission: "The app was not allowed to do something",
   console: "The app reported an error",
   test: "One of the app’s tests failed",
   type: "The app’s code has a mistake",

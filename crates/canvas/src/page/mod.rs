@@ -1,6 +1,8 @@
 //! One canvas: an origin, and the page that runs on it. All that the page says is untrusted.
 
+mod calls;
 mod errors;
+mod outside;
 mod pulse;
 mod questions;
 mod serve;
@@ -10,7 +12,8 @@ mod writes;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use flect_protocol::{Diagnostic, InterfaceAction, Question, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
+use flect_capabilities::Broker;
+use flect_protocol::{Diagnostic, InterfaceAction, Problem, Question, WorkspaceId, limits::MAX_CANVAS_MESSAGE_BYTES};
 use flect_workspace::AppData;
 use http::{HeaderMap, Response, Uri, header};
 use parking_lot::Mutex;
@@ -34,6 +37,7 @@ pub struct Canvas {
     pub(crate) is_hidden: bool,
     /// Set by a host that has one. Without it, screenshots are drawn from the DOM.
     pub camera: OnceLock<Camera>,
+    broker: Broker,
     inputs: mpsc::UnboundedSender<Input>,
 }
 
@@ -69,6 +73,7 @@ impl Default for Memory {
 pub(crate) struct Setup {
     pub host: Host,
     pub hidden: bool,
+    pub broker: Broker,
     pub workspace: Option<WorkspaceId>,
     pub data: Arc<AppData>,
     pub memory: Arc<Memory>,
@@ -100,6 +105,8 @@ enum Input {
     Message(String),
     Died,
     TriedToOpen(String),
+    /// Something from another origin could not be had.
+    Missed(Problem),
     Ask(questions::Asked),
     Withdraw(u32),
     /// A question whose answer does not matter.
@@ -118,6 +125,7 @@ impl Canvas {
             route,
             is_hidden: setup.hidden,
             camera: OnceLock::new(),
+            broker: setup.broker.clone(),
             inputs,
         };
         tokio::spawn(session::Session::new(canvas.id, setup).run(received));
@@ -141,6 +149,16 @@ impl Canvas {
                 .is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/html")),
             versioned: uri.query().is_some_and(|query| query.starts_with(flect_compiler::VERSION_QUERY)),
         };
+        if let Some(rest) = uri.path_and_query().and_then(|it| it.as_str().strip_prefix(outside::PREFIX)) {
+            // Another site's page must never come to run as the app.
+            if request.navigates || self.inputs.is_closed() {
+                return serve::not_found();
+            }
+            return outside::fetch(&self.broker, rest, headers).await.unwrap_or_else(|problem| {
+                let _ = self.inputs.send(Input::Missed(problem));
+                serve::not_found()
+            });
+        }
         let (sender, response) = oneshot::channel();
         let _ = self.inputs.send(Input::Request(request, sender));
         response.await.unwrap_or_else(|_| serve::not_found())

@@ -20,7 +20,7 @@ const POLICY: [(&str, &str); 6] = [
 
 pub(super) fn page(build: &Build, path: &str) -> Option<Response<Bytes>> {
     let runtime = format!("<script src=\"{RUNTIME_PATH}\"></script><script src=\"{APP_PATH}\"></script>");
-    Some(respond("html", build.page(path, &runtime)?))
+    Some(respond("html", super::outside::in_page(build.page(path, &runtime)?)))
 }
 
 /// The runtime, or one of its tools.
@@ -50,7 +50,7 @@ pub(super) fn not_found() -> Response<Bytes> {
     response
 }
 
-fn respond(extension: &str, body: impl Into<Bytes>) -> Response<Bytes> {
+pub(super) fn respond(extension: &str, body: impl Into<Bytes>) -> Response<Bytes> {
     let mut response = Response::new(body.into());
     let kind = mime_guess::from_ext(extension).first_or_octet_stream();
     let charset = if kind.type_() == "text" { "; charset=utf-8" } else { "" };

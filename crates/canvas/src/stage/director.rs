@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use flect_capabilities::{Binding, Broker};
 use flect_compiler::{Compiler, Context, Outcome};
 use flect_protocol::{
     CanvasPhase, CanvasState, Diagnostic, DiagnosticKind, InterfaceAction, Preview, Problem, ProjectReport, Result,
@@ -63,12 +64,13 @@ impl Director {
     pub fn new(
         workspace: Arc<Workspace>,
         context: Arc<Context>,
+        broker: Broker,
         safe: SafeMode,
         cues: mpsc::WeakUnboundedSender<Cue>,
         status: watch::Sender<StageStatus>,
     ) -> Self {
         let compiler = Arc::new(Mutex::new(Compiler::new(context)));
-        let (live, seats) = (Lineup::default(), Seats::new(cues));
+        let (live, seats) = (Lineup::default(), Seats::new(cues, broker));
         let director = Self {
             heads: workspace.heads(),
             workspace,
@@ -234,8 +236,9 @@ impl Director {
         }
         let canvas = match wanted {
             Wanted::Shown => self.seats.shown(),
-            Wanted::Copy => self.seats.hidden(&self.workspace.data, None),
-            Wanted::Tests(tests) => self.seats.hidden(&self.workspace.data, Some(tests)),
+            Wanted::Copy if self.preview.is_some() => self.seats.hidden(&self.workspace.data, None, Binding::Candidate),
+            Wanted::Copy => self.seats.hidden(&self.workspace.data, None, Binding::Copy),
+            Wanted::Tests(tests) => self.seats.hidden(&self.workspace.data, Some(tests), Binding::Candidate),
         };
         canvas.ok_or_else(|| {
             Problem::unavailable("No canvas is showing this app.", "Open it in Flect's window or a browser tab.")
@@ -315,7 +318,7 @@ impl Director {
     fn direct(&self) {
         let backing = match &self.preview {
             Some(preview) => Backing::Preview(&preview.data),
-            None => Backing::Own(self.workspace.id, &self.workspace.data),
+            None => Backing::Own(&self.workspace.data),
         };
         if self.is_showing() {
             self.seats.direct(&backing, self.lineup().wanted().filter(|_| self.live.has_built(self.earliest)));

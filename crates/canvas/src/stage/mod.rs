@@ -7,9 +7,11 @@ mod surroundings;
 
 use std::sync::Arc;
 
+use flect_capabilities::{Binding, Broker, Capabilities};
 use flect_compiler::{Context, Toolchain};
 use flect_protocol::{
-    CanvasState, ErrorCode, InterfaceAction, Preview, Problem, ProjectReport, Question, Result, RevisionId, Verdict,
+    Asker, CanvasState, ErrorCode, InterfaceAction, Preview, Problem, ProjectReport, Question, Result, RevisionId,
+    Verdict,
 };
 use flect_workspace::{Candidate, Head, Workspace};
 use tokio::sync::{mpsc, oneshot, watch};
@@ -62,11 +64,18 @@ enum Wanted {
 }
 
 impl Stage {
-    pub fn start(workspace: Arc<Workspace>, toolchain: Arc<Toolchain>, safe: SafeMode) -> Result<Self> {
+    pub fn start(
+        workspace: Arc<Workspace>,
+        toolchain: Arc<Toolchain>,
+        capabilities: Arc<Capabilities>,
+        safe: SafeMode,
+    ) -> Result<Self> {
         let context = surroundings::context(&workspace, toolchain)?;
+        let broker = Broker { capabilities, workspace: workspace.id, asker: Asker::App, binding: Binding::Accepted };
         let (cues, received) = mpsc::unbounded_channel();
         let (publisher, status) = watch::channel(StageStatus::default());
-        let director = director::Director::new(workspace, Arc::clone(&context), safe, cues.downgrade(), publisher);
+        let director =
+            director::Director::new(workspace, Arc::clone(&context), broker, safe, cues.downgrade(), publisher);
         tokio::spawn(director.run(received));
         Ok(Self { cues, status, context })
     }

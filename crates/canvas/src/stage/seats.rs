@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flect_protocol::WorkspaceId;
+use flect_capabilities::{Binding, Broker};
 use flect_workspace::AppData;
 use tokio::sync::{mpsc, watch};
 
@@ -14,6 +14,7 @@ use crate::{
 
 pub(super) struct Seats {
     cues: mpsc::WeakUnboundedSender<Cue>,
+    broker: Broker,
     /// The one that the person used last comes last.
     taken: Vec<Taken>,
 }
@@ -30,13 +31,13 @@ struct Taken {
 
 /// The data that a canvas runs on.
 pub(super) enum Backing<'a> {
-    Own(WorkspaceId, &'a Arc<AppData>),
+    Own(&'a Arc<AppData>),
     Preview(&'a Arc<AppData>),
 }
 
 impl Seats {
-    pub fn new(cues: mpsc::WeakUnboundedSender<Cue>) -> Self {
-        Self { cues, taken: Vec::new() }
+    pub fn new(cues: mpsc::WeakUnboundedSender<Cue>, broker: Broker) -> Self {
+        Self { cues, broker, taken: Vec::new() }
     }
 
     pub fn add(&mut self, host: Host, canvases: watch::Sender<Canvases>) {
@@ -86,10 +87,12 @@ impl Seats {
         for seat in &self.taken {
             if seat.canvases.borrow().shown.is_none() {
                 let canvas = match *backing {
-                    Backing::Own(workspace, data) => {
-                        self.open(seat, false, Some(workspace), Arc::clone(data), Arc::clone(&seat.memory))
+                    Backing::Own(data) => {
+                        self.open(seat, false, Binding::Accepted, Arc::clone(data), Arc::clone(&seat.memory))
                     }
-                    Backing::Preview(data) => self.open(seat, false, None, Arc::clone(data), Arc::default()),
+                    Backing::Preview(data) => {
+                        self.open(seat, false, Binding::Candidate, Arc::clone(data), Arc::default())
+                    }
                 };
                 seat.canvases.send_modify(|canvases| canvases.shown = Some(canvas));
             }
@@ -104,7 +107,7 @@ impl Seats {
     }
 
     /// A hidden canvas on a copy of `data`: of its own for `tests`, and otherwise a lasting copy of the app.
-    pub fn hidden(&mut self, data: &AppData, tests: Option<&Arc<Show>>) -> Option<Arc<Canvas>> {
+    pub fn hidden(&mut self, data: &AppData, tests: Option<&Arc<Show>>, binding: Binding) -> Option<Arc<Canvas>> {
         let copies = self.taken.iter().filter(|seat| seat.hides_copy && tests.is_none());
         if let Some(copy) = copies.filter_map(|seat| seat.canvases.borrow().hidden.clone()).next() {
             return Some(copy);
@@ -114,7 +117,7 @@ impl Seats {
         self.taken[index].hides_copy = tests.is_none();
         let seat = &self.taken[index];
         let memory = if tests.is_some() { Memory::default() } else { seat.memory.copy() };
-        let canvas = self.open(seat, true, None, data.copy(), Arc::new(memory));
+        let canvas = self.open(seat, true, binding, data.copy(), Arc::new(memory));
         tests.into_iter().for_each(|tests| canvas.show(tests));
         seat.canvases.send_modify(|canvases| canvases.hidden = Some(Arc::clone(&canvas)));
         Some(canvas)
@@ -124,14 +127,18 @@ impl Seats {
         &self,
         seat: &Taken,
         hidden: bool,
-        workspace: Option<WorkspaceId>,
+        binding: Binding,
         data: Arc<AppData>,
         memory: Arc<Memory>,
     ) -> Arc<Canvas> {
         let cues = self.cues.clone();
         let report =
             Box::new(move |canvas, report| drop(cues.upgrade().map(|cues| cues.send(Cue::Report(canvas, report)))));
-        Canvas::new(Setup { host: seat.host, hidden, workspace, data, memory, report })
+        let (broker, workspace) = (
+            Broker { binding, ..self.broker.clone() },
+            (binding == Binding::Accepted).then_some(self.broker.workspace),
+        );
+        Canvas::new(Setup { host: seat.host, hidden, broker, workspace, data, memory, report })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The grammar. It is the same in a terminal and in the agent's Bash, and the reference is written from it.
 
 mod families;
+mod reach;
 
 use std::{ffi::OsString, path::PathBuf};
 
@@ -8,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, builder::TypedValueParser, error
 use flect_protocol::{Actor, AgentHost, Check, ExportFormat, Problem, Role, Target, limits::MAX_LOG_RECORDS};
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::families::*;
+pub(crate) use self::{families::*, reach::*};
 use crate::output::{Printed, Style, USAGE};
 
 /// Say what you need, and an agent builds it as a live web app beside the conversation.
@@ -150,6 +151,18 @@ pub(crate) enum Request {
     /// Read and carry on the conversation
     #[command(subcommand)]
     Conversation(Conversation),
+    /// Find and call the operations of the services that the user has connected
+    #[command(subcommand)]
+    Product(Product),
+    /// See and revoke what the app may reach; only the user can grant
+    #[command(subcommand)]
+    Permissions(Permissions),
+    /// Find and call portable extensions; only the user can install or enable one
+    #[command(subcommand)]
+    Extensions(Extensions),
+    /// Turn the user's MCP servers on or off as tools of Flect's own agent
+    #[command(subcommand)]
+    TrustedExtensions(Trust),
     /// Settle a change that was proposed
     #[command(subcommand)]
     Proposal(Proposal),

@@ -19,6 +19,7 @@ use crate::{
 
 /// Routers that need the page to be served at the top of a site.
 const PATH_ROUTERS: [&str; 3] = ["@tanstack/react-router@", "wouter@", "preact-iso@"];
+pub const PRODUCTS_NOTE: &str = "Its calls to connected services work only in Flect, which keeps their credentials.";
 const MAX_NAMED_FILES: usize = 8;
 /// A shorter value could be in a bundle by chance.
 const MIN_TELLING_BYTES: usize = 8;
@@ -49,6 +50,7 @@ impl Context {
         }
         let mut bundle = self.toolchain.threads.install(|| assemble(&build)).map_err(fault)?;
         bundle.embedded = embedded(&build, &bundle);
+        bundle.notes.extend(build.calls_products().then(|| PRODUCTS_NOTE.into()));
         bundle.notes.extend(naming("It holds these ignored files", build.ignored_files().iter().collect()));
         Ok(bundle)
     }

@@ -25,6 +25,14 @@ impl Build {
         let mut added: Vec<_> =
             packages.iter().map(|(name, version)| ("dependencies", name.as_str(), version.as_str())).collect();
         let mut files = Vec::new();
+        if self.calls_products() {
+            added.push(("dependencies", resolve::OWN_MODULE, "file:flect"));
+            files.push((
+                "flect/package.json",
+                "{ \"name\": \"flect\", \"private\": true, \"type\": \"module\" }\n".into(),
+            ));
+            files.push(("flect/index.js", resolve::OWN_MODULE_TEXT.into()));
+        }
         if manifest.field("scripts").get("build").is_none() {
             if self.is_plain() {
                 added.push(("scripts", "build", "node build.mjs"));
@@ -55,6 +63,10 @@ impl Build {
         let completed = added.iter().try_fold((self.tree().clone(), String::new()), add);
         files.extend(completed.filter(|_| !added.is_empty()).map(|(_, text)| ("package.json", text)));
         files
+    }
+
+    pub fn calls_products(&self) -> bool {
+        self.graph.modules.contains_key(&Source::Written(resolve::OWN_MODULE_TEXT.into()))
     }
 
     /// What Flect does itself, and Vite only with a plugin that the project lacks.

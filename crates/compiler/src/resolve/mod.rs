@@ -22,6 +22,10 @@ pub(crate) const TOP: &str = "/@workspace";
 /// The query of an import that stands for `new URL(…, import.meta.url)`, which may name no file.
 pub(crate) const ADDRESS: &str = "address";
 
+/// The module through which an app calls its products.
+pub(crate) const OWN_MODULE: &str = "flect";
+pub(crate) const OWN_MODULE_TEXT: &str = include_str!("flect.js");
+
 pub(crate) type Find<'a> = &'a dyn Fn(&str) -> Option<Found>;
 
 pub(crate) enum Unresolved {
@@ -52,6 +56,9 @@ pub(crate) fn import(
 ) -> Result<Source, Unresolved> {
     if let Some((importer, pattern)) = importer.zip(specifier.strip_prefix(glob::SCHEME)) {
         return Ok(Source::Glob(importer.clone(), pattern.into()));
+    }
+    if specifier == OWN_MODULE && importer.is_none_or(|importer| package_of(importer).is_none()) {
+        return Ok(Source::Written(OWN_MODULE_TEXT.into()));
     }
     if specifier.starts_with("virtual:pwa-register") {
         return Ok(Source::Written(NO_SERVICE_WORKER.into()));
@@ -129,7 +136,7 @@ pub(crate) fn target(files: &Files, folder: &str, specifier: &str) -> Result<Tar
         () if name.starts_with("virtual:") => {
             Err(format!("Cannot import {specifier}: it comes from a Vite plugin, which Flect does not run."))
         }
-        () if is_remote(name) => Err(format!("Cannot import {specifier}: the canvas has no network.")),
+        () if is_remote(name) => Err(format!("Cannot import {specifier}: import the npm package instead.")),
         () => match search(&|path| files.find_ignored(path)) {
             Some((path, _)) => Ok(Target::Own(path)),
             None if !is_path => Ok(Target::Package(name.to_owned())),

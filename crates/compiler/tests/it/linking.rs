@@ -18,7 +18,10 @@ fn a_missing_file_is_named_with_a_near_one() {
 #[test]
 fn what_cannot_be_imported_says_why() {
     check("import '../../a'", "1:8 Link Cannot import ../../a: it lies outside the app's folder.");
-    check("import 'https://a.invalid/a'", "1:8 Link Cannot import https://a.invalid/a: the canvas has no network.");
+    check(
+        "import 'https://a.invalid/a'",
+        "1:8 Link Cannot import https://a.invalid/a: import the npm package instead.",
+    );
     check("import 'node:fs'", "1:8 Link Cannot import node:fs: the app runs in a browser, not in Node.");
     check("import './a.scss'", "1:8 Link Cannot import ./a.scss: Flect does not compile .scss files.");
     check_faults(&[(MAIN, "import 'left-pad/a'")], &["src/main.tsx:1:8 Package The npm setting registry is not"]);

@@ -130,7 +130,8 @@ impl Course {
     /// Calls that need both stay in the running domain, which refuses the rest.
     fn needed_by(&self, calls: &[ToolCall]) -> Option<Domain> {
         let needs = |call: &ToolCall| match call.name.as_str() {
-            "inspect_canvas" | "read_diagnostics" => None,
+            "inspect_canvas" | "read_diagnostics" | "find_operations" => None,
+            "call_operation" if call.arguments["role"] != "shaper" => Some(Domain::App),
             "bash" => Some(self.current()),
             "use_app" if ["id", "key"].iter().all(|name| call.arguments[name].as_str().is_none_or(str::is_empty)) => {
                 None

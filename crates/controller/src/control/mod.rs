@@ -143,10 +143,12 @@ impl Grant {
         let origin = Origin { client: Some(client), command_id: Some(command_id.clone()), ..caller.into() };
         let waits_for_person = matches!(command, Command::PickElement(_) | Command::EditText(_));
         let is_turn = matches!(command, Command::RunTurn(_));
+        let reaches_out = matches!(command, Command::InvokeOperation(_) | Command::CallExtension(_));
         let mut running = std::pin::pin!(self.controller.dispatch(origin, command));
         // A change is finished and logged whatever happens. Only what would go on acting for the client is ended.
         let result = match self.revoked.run_until_cancelled(&mut running).await {
             Some(result) => result?,
+            None if reaches_out => return Err(revoked_midway()),
             None => {
                 let ending = async {
                     match self.controller.apps.get(workspace_id) {

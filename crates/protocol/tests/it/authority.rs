@@ -6,12 +6,14 @@ use serde_json::json;
 const WORKSPACE: WorkspaceId = WorkspaceId(1);
 
 const APP: &str = "state.inspect log.read diagnostics.read interface.inspect canvas.snapshot canvas.element \
-    canvas.screenshot action.list action.inspect action.invoke";
+    canvas.screenshot action.list action.inspect action.invoke product.search permission.list extension.list extension.describe \
+    extension.call trusted.call";
 const SHAPER_BESIDES: &str = "interface.schema interface.validate interface.propose proposal.changes file.list file.read \
     project.inspect file.search file.edit check.run canvas.reload history.list history.changes revision.diff repository.status";
 /// Granting, keys and deleting for good, and what is only the shell's own upkeep.
 const PERSON_ONLY: &str = "control.enable provider.connect provider.disconnect workspace.purge host.openLink setup.set \
-    setup.status host.chooseFolder host.reveal state.read conversation.send draft.read draft.save";
+    setup.status host.chooseFolder host.reveal state.read conversation.send draft.read draft.save connection.list \
+    connection.add connection.remove permission.decide extension.install extension.enable extension.change";
 
 fn admitted(is_admitted: impl Fn(&flect_protocol::Access) -> bool) -> BTreeSet<&'static str> {
     let commands = Command::schemas(&mut Default::default()).into_iter().map(|(access, _)| access);
@@ -25,8 +27,8 @@ fn names(lists: &[&'static str]) -> BTreeSet<&'static str> {
 #[test]
 fn every_command_has_exactly_these_callers() {
     assert_eq!(admitted(|it| !it.admits(Caller::Shell)), names(&[]));
-    assert_eq!(admitted(|it| !it.admits(Caller::Outside(WORKSPACE))), names(&[PERSON_ONLY]));
-    assert_eq!(admitted(|it| it.admits(Caller::App(WORKSPACE))), names(&[APP]));
+    assert_eq!(admitted(|it| !it.admits(Caller::Outside(WORKSPACE))), names(&[PERSON_ONLY, "trusted.call"]));
+    assert_eq!(admitted(|it| it.admits(Caller::App(WORKSPACE))), names(&[APP, "product.invoke"]));
     assert_eq!(admitted(|it| it.admits(Caller::Shaper(WORKSPACE))), names(&[APP, SHAPER_BESIDES]));
     assert_eq!(admitted(|it| it.admits(Caller::Launcher)), names(&["workspace.openFolder"]));
 }

@@ -46,6 +46,7 @@ pub fn open_door(grant: Arc<Grant>) -> Result<Box<dyn Door>> {
     let published = Published::claim()?;
     let listen = || {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        flect_capabilities::reserve_port(listener.local_addr()?.port());
         listener.set_nonblocking(true)?;
         Ok::<_, std::io::Error>((listener.local_addr()?.port(), tokio::net::TcpListener::from_std(listener)?))
     };

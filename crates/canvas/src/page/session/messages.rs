@@ -77,6 +77,8 @@ impl Session {
             FromCanvas::Focus => self.report(Report::Focused),
             FromCanvas::Busy { cause } => self.pulse.busy(cause),
             FromCanvas::Pong => self.pulse = Pulse::default(),
+            FromCanvas::Call { id, call } => self.calls.begin(id, call),
+            FromCanvas::CallStep { id, step } => self.calls.hear(id, step),
             FromCanvas::Answer { id, value } => self.questions.answer(id, Ok(value)),
             FromCanvas::Refusal { id, problem } => self.questions.answer(id, Err(problem)),
         }

@@ -8,7 +8,9 @@ mod requests;
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use flect_protocol::{Diagnostic, DiagnosticKind, ErrorCode, HotUpdate, Problem, ToCanvas, WorkspacePath};
+use flect_protocol::{
+    Diagnostic, DiagnosticKind, ErrorCode, HotUpdate, Problem, Severity, ToCanvas, WorkspacePath, redact,
+};
 use http::Response;
 use tokio::{
     sync::{mpsc, oneshot},
@@ -17,7 +19,9 @@ use tokio::{
 
 use super::{
     Input, Report, Request, Setup,
+    calls::Calls,
     errors::{diagnose, hang},
+    outside,
     pulse::{Check, Pulse},
     questions::Questions,
     writes::Writes,
@@ -70,6 +74,7 @@ pub(super) struct Session {
     writes: Writes,
     pulse: Pulse,
     questions: Questions,
+    calls: Calls,
     /// Requests that came before there was anything to show.
     early: Vec<(Request, Responder)>,
     link: Option<(u32, mpsc::UnboundedSender<String>)>,
@@ -82,6 +87,7 @@ impl Session {
         Self {
             id,
             writes: Writes::new(Arc::clone(&setup.data), id, !setup.hidden),
+            calls: Calls::new(setup.broker.clone()),
             setup,
             wanted: None,
             offered: None,
@@ -123,6 +129,7 @@ impl Session {
                     Some(Input::Close) | None => return,
                     Some(input) => self.handle(input),
                 },
+                Some((id, step)) = self.calls.next() => self.send(&ToCanvas::Call { id, step }),
                 () = tokio::time::sleep_until(deadline.unwrap_or(self.deadline)), if deadline.is_some() => {
                     if at_rest { self.check_pulse() } else { self.time_out() }
                 }
@@ -152,6 +159,20 @@ impl Session {
                 "The app's process ended. It may have run out of memory.",
             )),
             Input::TriedToOpen(url) => self.report(Report::OpenLink(url)),
+            Input::Missed(problem) => {
+                let kind = if problem.code == ErrorCode::Unauthorized {
+                    DiagnosticKind::Permission
+                } else {
+                    DiagnosticKind::Resource
+                };
+                if let Some(show) = self.current().cloned() {
+                    self.note_error(
+                        &show,
+                        Diagnostic::error(kind, redact(&show.build.conceal(&problem.to_string())))
+                            .with_severity(Severity::Warning),
+                    );
+                }
+            }
             Input::Ask(asked) => self.questions.add(asked),
             Input::Withdraw(id) if self.questions.withdraw(id) => self.send(&ToCanvas::Withdraw { id }),
             Input::Tell(question) => self.send(&ToCanvas::Ask { id: 0, question }),
@@ -179,7 +200,7 @@ impl Session {
             build: wanted.id,
             script: update.script,
             removed: update.removed,
-            styles: update.styles,
+            styles: outside::in_styles(update.styles),
         }));
         self.begin_trial(wanted, false, TIME_TO_UPDATE);
     }

@@ -13,7 +13,7 @@ use http::Response;
 use super::{Request, Responder, Session, TIME_TO_LOAD, Waiting};
 use crate::{
     Host, Show,
-    page::{pulse::Pulse, serve},
+    page::{outside, pulse::Pulse, serve},
 };
 
 const TIME_TO_UNLINK: Duration = Duration::from_millis(300);
@@ -57,6 +57,7 @@ impl Session {
         (self.running, self.failed, self.outbox, self.pulse) = (None, None, Some(Vec::new()), Pulse::default());
         (self.dialog_is_open, self.has_frames) = (false, false);
         self.questions.page_left();
+        self.calls.page_left();
         self.begin_trial(show, true, TIME_TO_LOAD);
         self.loads += 1;
         if self.loads > MAX_LOADS_WITHOUT_VERDICT {
@@ -69,7 +70,7 @@ impl Session {
         Boot {
             build: show.id,
             proven: show.has_settled(),
-            styles: show.build.styles(),
+            styles: outside::in_styles(show.build.styles()),
             data: self.writes.entries(),
             session: self.setup.memory.session.entries(),
             max_data_units: MAX_APP_DATA_UNITS,

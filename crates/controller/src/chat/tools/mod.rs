@@ -2,6 +2,7 @@
 
 mod bash;
 mod canvas;
+mod reach;
 mod source;
 mod specs;
 
@@ -61,6 +62,8 @@ pub(super) fn preparing(tool: &str) -> &'static str {
         "read_diagnostics" | "run_check" => "Checking the app",
         "use_app" => "Using the app",
         "bash" => "Working something out",
+        "find_operations" => "Looking up what is connected",
+        "call_operation" => "Calling a service",
         _ => "Looking at the app",
     }
 }
@@ -85,7 +88,7 @@ impl<'a> Toolbox<'a> {
             controller,
             app,
             course,
-            offered: specs::offered(course.lock().current()),
+            offered: specs::offered(course.lock().current(), &block_in_place(|| app.within_reach())),
             gaze: Mutex::default(),
             tool: Mutex::default(),
         }
@@ -108,6 +111,7 @@ impl<'a> Toolbox<'a> {
                 "edit_files" => "A change did not apply",
                 "use_app" => "A control could not be used",
                 "run_check" => "A check could not run",
+                "find_operations" | "call_operation" => "A call did not go through",
                 "inspect_canvas" => "The app could not be looked at",
                 _ => "Part of the app could not be read",
             };
@@ -133,6 +137,8 @@ impl<'a> Toolbox<'a> {
             "use_app" => self.use_app(decode(arguments)?).await,
             "run_check" => self.check(decode(arguments)?).await,
             "bash" => self.bash(decode(arguments)?).await,
+            "find_operations" => self.find_operations(decode(arguments)?).await,
+            "call_operation" => self.call_operation(decode(arguments)?).await,
             "change_app" => {
                 Err(Problem::rejected("This request cannot be handed over.", "Tell the user what is left to do."))
             }
@@ -182,5 +188,5 @@ fn decode<T: DeserializeOwned>(arguments: Value) -> Result<T> {
 }
 
 fn failure(problem: &Problem) -> ToolOutput {
-    ToolOutput::failed(problem.to_report().to_string())
+    ToolOutput::failed(flect_protocol::redact(&problem.to_report().to_string()).into_owned())
 }

@@ -75,6 +75,11 @@ impl Toolbox<'_> {
         };
         let diagnostics = self.explained(&verdict.diagnostics);
         let mut text = json!({ "revision": verdict.revision, "status": verdict.status, "diagnostics": diagnostics, "canvas": canvas });
+        let requests = self.app.capabilities.permissions.requests(self.app.workspace.id);
+        if !requests.is_empty() {
+            text["waitingForTheUserToAllow"] =
+                requests.into_iter().map(|request| request.permission.scope.name).collect();
+        }
         if !verdict.added.is_empty() {
             text["addedToPackageJson"] = json!(verdict.added);
         }

@@ -1,0 +1,68 @@
+//! A connection's token, and taking it out of whatever a service sends back.
+
+use base64::{
+    Engine,
+    prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD},
+};
+use flect_protocol::{Problem, REDACTED};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+/// Hiding a shorter part would blank ordinary words.
+const MIN_HIDDEN_BYTES: usize = 6;
+
+pub(super) struct Credential {
+    token: Option<String>,
+    /// Longest first.
+    spellings: Vec<String>,
+}
+
+impl Credential {
+    pub fn new(token: Option<&str>) -> Self {
+        let token = token.map(str::trim).filter(|token| !token.is_empty());
+        // It may be `user:password`, or a list of `NAME=value`.
+        let parts =
+            token.into_iter().flat_map(str::split_whitespace).filter_map(|part| Some(part.split_once([':', '='])?.1));
+        let spell = |secret: &str| {
+            [
+                secret.to_owned(),
+                utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
+                url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+                Value::from(secret).to_string().trim_matches('"').to_owned(),
+                BASE64_STANDARD_NO_PAD.encode(secret),
+                BASE64_URL_SAFE_NO_PAD.encode(secret),
+            ]
+        };
+        let mut spellings: Vec<_> =
+            token.into_iter().chain(parts).filter(|secret| secret.len() >= MIN_HIDDEN_BYTES).flat_map(spell).collect();
+        spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+        Self { token: token.map(Into::into), spellings }
+    }
+
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.spellings.iter().fold(text.to_owned(), |text, spelling| {
+            if text.contains(spelling) { text.replace(spelling, REDACTED) } else { text }
+        })
+    }
+
+    pub fn hide_in(&self, problem: Problem) -> Problem {
+        Problem { message: self.hide(&problem.message), ..problem }
+    }
+
+    pub fn hide_within(&self, value: Value) -> Value {
+        match value {
+            _ if self.spellings.is_empty() => value,
+            Value::String(text) => self.hide(&text).into(),
+            Value::Number(number) if self.spellings.contains(&number.to_string()) => REDACTED.into(),
+            Value::Array(items) => items.into_iter().map(|item| self.hide_within(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(name, value)| (self.hide(&name), self.hide_within(value))).collect()
+            }
+            other => other,
+        }
+    }
+}
