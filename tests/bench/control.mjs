@@ -11,7 +11,7 @@ import { bareEnvironment, FLECT, start, writeFiles } from "../support/processes.
 import { eventually } from "../support/waiting.mjs";
 import { median, now, percentile, table } from "./measure.mjs";
 
-async function withFlect(browser, work) {
+export async function withFlect(browser, work) {
   const scratch = temporaryFolder();
   const env = await bareEnvironment(scratch);
   writeFiles(join(scratch, "app"), notesApp());
@@ -28,7 +28,7 @@ async function withFlect(browser, work) {
   }
 }
 
-async function repeat(count, sample) {
+export async function repeat(count, sample) {
   const samples = [];
   for (let round = 0; round < count; round++) samples.push(await sample());
   return samples;

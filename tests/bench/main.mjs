@@ -1,4 +1,4 @@
-// Flect beside Vite, in one run. Usage: main.mjs [COMPONENTS|install|control...]; set SEED to repeat a run's apps.
+// Flect beside Vite, in one run. Usage: main.mjs [COMPONENTS|install|control|products...]; set SEED to repeat a run's apps.
 import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { cpus } from "node:os";
@@ -10,13 +10,15 @@ import { flect, open, residentMiB, SAVES, timeSave, vite } from "./contenders.mj
 import { measureControl } from "./control.mjs";
 import { measureInstall } from "./install.mjs";
 import { median, percentile, table } from "./measure.mjs";
+import { measureProducts } from "./products.mjs";
 
 const STARTS = Number(process.env.STARTS ?? 5);
 const ROUNDS = Number(process.env.ROUNDS ?? 20);
 const seed = process.env.SEED ?? String(1 + Math.floor(Math.random() * 1e6));
-const parts = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000", "install", "control"];
-const sizes = parts.filter((part) => !["install", "control"].includes(part));
-if (!sizes.every((size) => Number(size) >= 1)) throw new Error("Give numbers of components, install or control.");
+const NAMED = ["install", "control", "products"];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000", ...NAMED];
+const sizes = parts.filter((part) => !NAMED.includes(part));
+if (!sizes.every((size) => Number(size) >= 1)) throw new Error(`Give numbers of components, or ${NAMED.join(", ")}.`);
 const scratch = temporaryFolder();
 const missed = [];
 
@@ -90,6 +92,7 @@ console.log(`${cpus().length} × ${cpus()[0].model}, Chromium ${browser.version(
 if (sizes.length > 0) await measureSizes(browser);
 if (parts.includes("install")) missed.push(...(await measureInstall(browser, STARTS)));
 if (parts.includes("control")) await measureControl(browser, ROUNDS, STARTS);
+if (parts.includes("products")) missed.push(...(await measureProducts(browser, STARTS)));
 await browser.close();
 for (const line of missed) console.log(`Missed: ${line}`);
 process.exitCode = missed.length > 0 ? 1 : 0;

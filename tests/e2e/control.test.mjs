@@ -213,7 +213,7 @@ test("disabling or killing fails those who wait, and a stale descriptor's port i
     await Promise.all([turn, watch, end()]);
   }
   await failsWaiters(async () => assert.equal((await cli.run("control disable")).enabled, false), "unauthorized");
-  await flect.click("Stop");
+  await eventually(async () => assert.equal((await flect.state()).conversation.working, null));
   await enableControl(flect);
 
   const second = await openFlect(context, "chromium", {

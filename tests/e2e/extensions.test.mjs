@@ -134,6 +134,12 @@ test("a trusted extension is off until enabled, is by role, and gets none of Fle
   assert.doesNotMatch(offered(), /get-sum/);
   assert.deepEqual(["HOME" in variables.result, "HOST_SECRET" in variables.result], [true, false]);
   assert.equal((await flect.callTools("Now for me", asRole("app")))[0].error.code, "unauthorized");
+  const writing = flect.callTools(
+    "Log",
+    call("call_operation", { id: "tool:all.toggle-simulated-logging", role: "shaper" }),
+  );
+  await answer(flect, "write all.toggle-simulated-logging");
+  assert.equal((await writing)[0].error.code, "unauthorized");
 
   await cli.run("extensions enable app");
   await cli.run("extensions disable shaper");

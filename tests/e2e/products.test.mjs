@@ -152,6 +152,68 @@ paths:
     );
 });
 
+test("a token is hidden in the form in which it was sent, and a write's request shows every field", async (context) => {
+  const url = await listen(context, ({ method, headers: { authorization } }, response) => {
+    if (method === "POST") return response.writeHead(302, { location: "/login" }).end();
+    const [kind, sent] = authorization.split(" ");
+    response.end(JSON.stringify([sent, kind === "Basic" ? atob(sent).split(":")[0] : sent]));
+  });
+  const { flect, cli } = await openControlled(context, "chromium", { files: notesApp(), model: null });
+  const post = { operationId: "send", requestBody: { content: { "application/json": {} } } };
+  const paths = { "/": { get: { operationId: "echo" }, post } };
+  for (const [name, scheme, token] of [
+    ["a", "bearer", "Bearer plumharbours1"],
+    ["b", "basic", "plumharbours1"],
+    ["c", "basic", "plumharbours1:X"],
+  ]) {
+    const folder = temporaryFolder();
+    const components = { securitySchemes: { key: { type: "http", scheme } } };
+    writeFiles(folder, { "api.json": JSON.stringify({ openapi: "3.0.3", components, paths }) });
+    await flect.send("connection.add", {
+      name,
+      kind: "openApi",
+      address: join(folder, "api.json"),
+      server: url,
+      token,
+    });
+    const [{ result }] = await Promise.all([
+      cli.run(`product invoke ${name}.echo`),
+      answer(flect, `read ${name}.echo`, "once"),
+    ]);
+    assert.deepEqual(
+      result.map((text) => /harbour|cGx1bW/.test(text)),
+      [false, false],
+    );
+  }
+  const input = JSON.stringify({ body: { note: "x".repeat(50_000), to: "everyone" } });
+  const refusal = cli.refused(["product", "invoke", "a.send", "--input", input], "unavailable");
+  assert.match((await nextRequest(flect)).detail, /"to":"everyone"/);
+  await answer(flect, "write a.send", "once");
+  assert.match(await refusal, /302.*may not have been made/);
+});
+
+test("a proposal has no grants and inherits none, and the agent's copy only reads", async (context) => {
+  const todos = await startTodos(context, ["Printer"]);
+  const { flect, cli } = await openControlled(context, "chromium", { files: notesApp() });
+  await flect.send("connection.add", { name: "tickets", kind: "openApi", address: todos.document });
+  await flect.edit([{ path: "src/App.tsx", content: TICKETS }]);
+  await answer(flect, `read ${LIST}`, "always");
+  await flect.clickInCanvas("Change");
+  await answer(flect, `write ${CHANGE}`, "always");
+  await flect.canvasShows(/Got null/);
+  const [onCopy] = await flect.callTools("Try it", call("use_app", { id: "Change", data: "copy" }));
+  assert.match(JSON.stringify(onCopy), /may only read|Failed: unauthorized/);
+  assert.deepEqual([todos.seen.filter((it) => !it.startsWith("GET")).length, (await flect.state()).requests], [1, []]);
+
+  const proposed = { path: "src/App.tsx", old: "<main>", new: "<main><p>Proposed</p>" };
+  flect.model.script(edit("Added a line", proposed), { say: "Done." });
+  await cli.run("shape Add");
+  await flect.canvasShows(/Proposed\s+Failed: unauthorized/);
+  await cli.run("proposal accept");
+  await answer(flect, `read ${LIST}`, "untilQuit");
+  await flect.canvasShows(/Proposed\s+Got/);
+});
+
 test("a grant is for one app and one scope, and only Always outlasts Flect", async (context) => {
   const todos = await startTodos(context, ["Printer"]);
   const { flect, cli } = await openControlled(context, "chromium", { files: notesApp(), model: null });

@@ -108,6 +108,39 @@ inBothHosts("scripts, sheets and pictures load once their origin is allowed", as
   });
 });
 
+inBothHosts("requests queue, time out and reconnect as a browser's do", async (context, host) => {
+  let feeds = 0;
+  const { origin } = await startSite(context, {
+    "/stall": () => {},
+    "/feed": (response) => (++feeds === 1 ? response.destroy() : response.write("data: news\n\n")),
+  });
+  const files = pageWith({
+    Many: `show((await Promise.all(Array.from({ length: 150 }, () => fetch("${origin}/")))).length + " answers")`,
+    Wait: `const it = new XMLHttpRequest(); it.open("GET", "${origin}/stall"); it.timeout = 50; it.ontimeout = () => show("Late"); it.send()`,
+    Feed: `const it = new EventSource("${origin}/feed"); it.onmessage = ({ data, target }) => show(data + " " + (target instanceof EventSource))`,
+  });
+  const flect = await openFlect(context, host, { files, model: null });
+  await flect.clickInCanvas("Many");
+  await answer(flect, `read ${origin}`, "untilQuit");
+  await flect.canvasShows(/150 answers/);
+  await flect.clickInCanvas("Wait");
+  await flect.canvasShows(/Late/);
+  await flect.clickInCanvas("Feed");
+  await flect.canvasShows(/news true/);
+});
+
+test("a name that leads to a private address is refused, though it was allowed", async (context) => {
+  const { origin, seen } = await startSite(context, {});
+  // On Linux, scripts/test adds the name to the hosts file that the tests see.
+  const named = origin.replace("127.0.0.1", process.platform === "linux" ? "inside.test" : "broadcasthost");
+  const files = pageWith({ Read: `await fetch("${named}").catch((error) => show(error.message))` });
+  const flect = await openFlect(context, "chromium", { files, model: null });
+  await flect.clickInCanvas("Read");
+  await answer(flect, `read ${named}`, "always");
+  await flect.canvasShows(/leads to the private address/);
+  assert.deepEqual(seen, []);
+});
+
 test("Flect's own ports are never offered", async (context) => {
   const { flect, cli } = await openControlled(context, "chromium", { files: pageWith({}), model: null });
   const ports = [cli.descriptor.url, flect.host.page.url()].map((url) => new URL(url).port);

@@ -69,7 +69,10 @@ export function watchErrors(onException: (error: PageError, atLoad: boolean) => 
   addEventListener("securitypolicyviolation", (event) => {
     if (isRerouted(event)) return;
     const { blockedURI, sourceFile, lineNumber, columnNumber } = event;
-    const message = `Blocked ${blockedURI.split("?")[0]}: frames, forms and workers have no network.`;
+    const why = event.effectiveDirective.startsWith("script-src")
+      ? "import it as an npm package"
+      : "frames, forms and workers have no network";
+    const message = `Blocked ${blockedURI.split("?")[0]}: ${why}.`;
     report(describe("resource", message, `${sourceFile}:${lineNumber}:${columnNumber}`));
   });
 }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use flect_protocol::{Asker, Effect, Problem, Result, Role, Scope, ScopeKind, WorkspaceId, limits::one_line};
+use flect_protocol::{
+    Asker, Effect, Problem, Result, Role, Scope, ScopeKind, WorkspaceId,
+    limits::{one_line, shorten},
+};
 use serde_json::Value;
 
 use crate::{
@@ -10,7 +13,8 @@ use crate::{
     permissions::{Ask, Lease, describe},
 };
 
-const MAX_DETAIL_BYTES: usize = 2000;
+const MAX_DETAIL_BYTES: usize = 32 << 10;
+const MAX_OUTLINED_TEXT: usize = 200;
 
 /// What the caller is running against.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,19 +40,19 @@ impl Broker {
     pub async fn invoke(&self, id: &str, input: Value) -> Result<Value> {
         let call = self.capabilities.connections.prepare(id, None, input).await?;
         let scope = Scope { kind: ScopeKind::Operation, name: id.into(), effect: call.effect() };
-        self.permit(scope, call.title(), &call.input.to_string(), true).await?.cover(call.make()).await
+        self.permit(scope, call.title(), &outline(&call.input), true).await?.cover(call.make()).await
     }
 
     /// Calls a trusted extension's tool.
     pub async fn call_tool(&self, role: Role, id: &str, input: Value) -> Result<Value> {
         let call = self.capabilities.connections.prepare(id, Some(role), input).await?;
-        // The person trusts the tool, and not whoever wrote the outside text that the model may have read.
-        if call.effect() == Effect::Read || !self.capabilities.permissions.has_read_outside(self.workspace) {
+        // The person trusts the tool, and not whoever wrote the text that the model has read.
+        if call.effect() == Effect::Read {
             return call.make().await;
         }
         let scope = Scope { kind: ScopeKind::Tool, name: id.into(), effect: Effect::Write };
         let asking = Self { binding: Binding::Accepted, ..self.clone() };
-        asking.permit(scope, call.title(), &call.input.to_string(), true).await?.cover(call.make()).await
+        asking.permit(scope, call.title(), &outline(&call.input), true).await?.cover(call.make()).await
     }
 
     pub(crate) async fn permit(&self, scope: Scope, title: &str, detail: &str, waits: bool) -> Result<Lease> {
@@ -67,4 +71,17 @@ impl Broker {
         let ask = Ask { workspace: self.workspace, scope, title: title.into(), asker: self.asker, detail, waits };
         self.capabilities.permissions.require(ask).await
     }
+}
+
+/// The input as the person sees it. If it is too long, its texts are cut, so that one cannot hide the fields after it.
+fn outline(input: &Value) -> String {
+    fn cut(value: &Value) -> Value {
+        match value {
+            Value::String(text) => shorten(text, MAX_OUTLINED_TEXT).into(),
+            Value::Array(items) => items.iter().map(cut).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), cut(value))).collect(),
+            other => other.clone(),
+        }
+    }
+    Some(input.to_string()).filter(|whole| whole.len() <= MAX_DETAIL_BYTES).unwrap_or_else(|| cut(input).to_string())
 }

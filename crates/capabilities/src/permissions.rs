@@ -116,11 +116,6 @@ impl Permissions {
             .collect()
     }
 
-    /// Whether text from outside may have reached the app, and so a model that looks at it.
-    pub(crate) fn has_read_outside(&self, workspace: WorkspaceId) -> bool {
-        self.list(workspace).iter().any(|it| it.span.is_some() && it.scope.kind != ScopeKind::Tool)
-    }
-
     pub(crate) async fn require(&self, ask: Ask) -> Result<Lease> {
         let (id, mut answer) = match self.standing_or_question(&ask) {
             Ok(question) if ask.waits => question,
@@ -152,7 +147,8 @@ impl Permissions {
             shared.has_missed_loads |= !ask.waits;
             return Ok((shared.shown.id, shared.answer.subscribe()));
         }
-        if all.iter().filter(|it| is_open(it)).count() >= MAX_QUESTIONS {
+        // Counted apart, so that a page of pictures cannot crowd out the agent.
+        if all.iter().filter(|it| is_open(it) && it.shown.asker == ask.asker).count() >= MAX_QUESTIONS {
             return Err(Err(Problem::unauthorized(
                 format!("{MAX_QUESTIONS} requests are already waiting for the user."),
                 "Wait for their answers.",
@@ -298,6 +294,10 @@ impl Drop for Open<'_> {
 }
 
 impl Lease {
+    pub async fn revocation(self) -> Result<()> {
+        self.cover(std::future::pending()).await
+    }
+
     pub async fn cover<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
         let ended = || {
             Problem::unauthorized(

@@ -84,8 +84,11 @@ struct Reached {
     built_in: BTreeSet<WorkspacePath>,
 }
 
+/// A unit, and what each of its imports leads to.
+type Resolved = (Arc<Unit>, Vec<Result<Source, Unresolved>>);
+
 enum News {
-    Visited(Source, Result<(Arc<Unit>, Vec<Result<Source, Unresolved>>), Faults>),
+    Visited(Source, Result<Resolved, Faults>),
     /// A package that it was waiting for has arrived, or has failed to.
     Awoken(Source),
 }
@@ -272,12 +275,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn compile_and_resolve(
-    files: &Files,
-    units: &Units,
-    source: &Source,
-    demand: &Demand,
-) -> Result<(Arc<Unit>, Vec<Result<Source, Unresolved>>), Faults> {
+fn compile_and_resolve(files: &Files, units: &Units, source: &Source, demand: &Demand) -> Result<Resolved, Faults> {
     let mut unit = units.get(files, source)?;
     if let Some(path) = source.path().filter(|_| unit.format == Format::Barrel) {
         unit = Arc::new(barrel::cut_down(path, &unit, demand, files.mode)?);

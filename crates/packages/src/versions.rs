@@ -52,7 +52,7 @@ impl Versions {
         all.sort();
         let range = Range::parse(if wanted.trim().is_empty() { "*" } else { wanted }).ok();
         let fitting = || all.iter().filter(|(version, _)| range.as_ref().is_some_and(|range| range.satisfies(version)));
-        let is_current = |text: &String| !self.versions[text].deprecated.as_str().is_some_and(|why| !why.is_empty());
+        let is_current = |text: &String| self.versions[text].deprecated.as_str().is_none_or(str::is_empty);
         let latest = self.tags.get("latest").filter(|latest| satisfies(latest, wanted) == Some(true));
         let highest = || fitting().max_by_key(|(_, text)| is_current(text)).map(|(_, text)| *text);
         let mut choices =

@@ -78,7 +78,14 @@ class BrokeredRequest extends XMLHttpRequest {
       outside.response = await fetchOutside(url, url, init);
       return URL.createObjectURL(await outside.response.blob());
     };
+    const timeOut = () => {
+      if (stop.signal.aborted) return;
+      stop.abort();
+      for (const type of ["timeout", "loadend"]) this.dispatchEvent(new ProgressEvent(type));
+    };
+    const timer = this.timeout > 0 ? setTimeout(timeOut, this.timeout) : undefined;
     const finish = (address: string) => {
+      clearTimeout(timer);
       if (stop.signal.aborted) return;
       super.open("GET", address);
       super.send();

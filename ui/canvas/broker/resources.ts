@@ -77,6 +77,11 @@ export function brokerResources() {
       });
     }
   }
+  window.Audio = new Proxy(Audio, { construct: (Own, [address]) => (address ? new Own(own(address)) : new Own()) });
+  window.FontFace = new Proxy(FontFace, {
+    construct: (Own, [name, source, more]) =>
+      new Own(name, typeof source === "string" ? inStyles(source) : source, more),
+  });
   let isDue = false;
   const sweepSoon = () => {
     isDue = false;

@@ -12,12 +12,12 @@ class Connection extends EventTarget {
   constructor(url: URL) {
     super();
     this.url = url.href;
-  }
-
-  protected fire(event: Event) {
-    const handler: unknown = Reflect.get(this, `on${event.type}`);
-    if (typeof handler === "function") handler.call(this, event);
-    this.dispatchEvent(event);
+    for (const type of ["open", "message", "error", "close"]) {
+      this.addEventListener(type, (event) => {
+        const handler: unknown = Reflect.get(this, `on${type}`);
+        if (typeof handler === "function") handler.call(this, event);
+      });
+    }
   }
 }
 
@@ -38,18 +38,18 @@ class Socket extends Connection {
   #hear(step: CallStep) {
     if (step.type === "head") {
       [this.readyState, this.protocol] = [1, step.headers[0]?.[1] ?? ""];
-      this.fire(new Event("open"));
+      this.dispatchEvent(new Event("open"));
     } else if (step.type === "text" || step.type === "bytes") {
       this.#call.say({ type: "taken" });
       const bytes = step.type === "bytes" ? fromBase64(step.base64) : new Uint8Array();
       const data = step.type === "text" ? step.text : this.binaryType === "blob" ? new Blob([bytes]) : bytes.buffer;
-      this.fire(new MessageEvent("message", { data }));
+      this.dispatchEvent(new MessageEvent("message", { data }));
     } else {
       this.readyState = 3;
-      if (step.type !== "end") this.fire(new Event("error"));
+      if (step.type !== "end") this.dispatchEvent(new Event("error"));
       const closing =
         step.type === "end" ? { code: step.code ?? 1005, reason: step.reason, wasClean: true } : { code: 1006 };
-      this.fire(new CloseEvent("close", closing));
+      this.dispatchEvent(new CloseEvent("close", closing));
     }
   }
 
@@ -84,17 +84,18 @@ class Events extends Connection {
 
   async #listen(url: URL) {
     const headers = { accept: "text/event-stream", ...(this.#lastEventId && { "last-event-id": this.#lastEventId }) };
-    const response = await fetchOutside(url, url, { headers, signal: this.#stop.signal }).catch(() => null);
-    const body = response?.status === 200 && response.body;
+    const answer = await fetchOutside(url, url, { headers, signal: this.#stop.signal }).catch((error) => error);
+    const body = answer instanceof Response && answer.status === 200 && answer.body;
+    const isRefused = answer instanceof Response ? !body : answer.code === "unauthorized";
     if (body) {
       this.readyState = 1;
-      this.fire(new Event("open"));
+      this.dispatchEvent(new Event("open"));
       await this.#read(body.getReader()).catch(() => {});
     }
     if (this.#stop.signal.aborted) return;
-    this.readyState = body ? 0 : 2;
-    this.fire(new Event("error"));
-    if (body) setTimeout(() => this.#listen(url), RECONNECT_MS);
+    this.readyState = isRefused ? 2 : 0;
+    this.dispatchEvent(new Event("error"));
+    if (!isRefused) setTimeout(() => this.#listen(url), RECONNECT_MS);
   }
 
   async #read(reader: ReadableStreamDefaultReader<Uint8Array>) {
@@ -109,7 +110,7 @@ class Events extends Connection {
         const [lines, type = "message"] = [field("data"), field("event").at(-1)];
         this.#lastEventId = field("id").at(-1) ?? this.#lastEventId;
         if (lines.length > 0)
-          this.fire(new MessageEvent(type, { data: lines.join("\n"), lastEventId: this.#lastEventId }));
+          this.dispatchEvent(new MessageEvent(type, { data: lines.join("\n"), lastEventId: this.#lastEventId }));
       }
     }
   }
@@ -129,6 +130,10 @@ export function brokerStreams() {
       const url = outsideUrl(address);
       return url ? new Brokered(url, more) : new Own(address, more);
     };
-    Reflect.set(window, name, new Proxy(window[name] as Parameters<typeof construct>[0], { construct }));
+    const Own = window[name] as Parameters<typeof construct>[0];
+    const isEither = (it: unknown) =>
+      [Brokered, Own].some(({ prototype }) => Object.prototype.isPrototypeOf.call(prototype, it as object));
+    Object.defineProperty(Own, Symbol.hasInstance, { value: isEither });
+    Reflect.set(window, name, new Proxy(Own, { construct }));
   }
 }

@@ -1,16 +1,21 @@
 //! A page's calls through the broker. They end with the page.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use flect_capabilities::{Broker, WebRequest};
 use flect_protocol::{Call, CallStep, Problem, Result};
 use tokio::{
-    sync::mpsc::{self, Receiver, Sender, UnboundedReceiver, UnboundedSender},
+    sync::{
+        Semaphore,
+        mpsc::{self, Receiver, Sender, UnboundedReceiver, UnboundedSender},
+    },
     task::AbortHandle,
 };
 
-const MAX_OPEN_CALLS: usize = 100;
+/// Past the first, calls wait their turn.
+const MAX_RUNNING_CALLS: usize = 100;
+const MAX_OPEN_CALLS: usize = 5000;
 const MAX_UNSENT_STEPS: usize = 1024;
 /// An answer goes only this many steps ahead of the page's reading.
 const WINDOW: usize = 16;
@@ -20,6 +25,7 @@ type Steps = UnboundedSender<(u32, CallStep)>;
 pub(super) struct Calls {
     broker: Broker,
     open: HashMap<u32, Open>,
+    turns: Arc<Semaphore>,
     steps: (Steps, UnboundedReceiver<(u32, CallStep)>),
 }
 
@@ -36,7 +42,12 @@ impl Drop for Open {
 
 impl Calls {
     pub fn new(broker: Broker) -> Self {
-        Self { broker, open: HashMap::new(), steps: mpsc::unbounded_channel() }
+        Self {
+            broker,
+            open: HashMap::new(),
+            turns: Arc::new(Semaphore::new(MAX_RUNNING_CALLS)),
+            steps: mpsc::unbounded_channel(),
+        }
     }
 
     pub fn page_left(&mut self) {
@@ -46,12 +57,17 @@ impl Calls {
     pub fn begin(&mut self, id: u32, call: Call) {
         let (broker, steps, (from_page, heard)) =
             (self.broker.clone(), self.steps.0.clone(), mpsc::channel(MAX_UNSENT_STEPS));
-        let has_room = self.open.len() < MAX_OPEN_CALLS;
+        let (has_room, turns) = (self.open.len() < MAX_OPEN_CALLS, Arc::clone(&self.turns));
         let task = tokio::spawn(async move {
             let too_many =
                 || Problem::rejected(format!("The app has {MAX_OPEN_CALLS} calls under way."), "Make fewer at once.");
             let say = |step| drop(steps.send((id, step)));
-            let outcome = if has_room { carry_out(&broker, call, heard, say).await } else { Err(too_many()) };
+            let outcome = if has_room {
+                let _turn = turns.acquire().await;
+                carry_out(&broker, call, heard, say).await
+            } else {
+                Err(too_many())
+            };
             say(outcome.unwrap_or_else(|problem| CallStep::Failed { problem }));
         });
         self.open.insert(id, Open { task: task.abort_handle(), from_page });
@@ -102,8 +118,14 @@ async fn carry_out(
             while let Some(chunk) = fetched.chunk().await? {
                 say(CallStep::Bytes { base64: BASE64_STANDARD.encode(chunk) });
                 room -= 1;
-                while heard.try_recv().is_ok() || (room == 0 && heard.recv().await.is_some()) {
+                while heard.try_recv().is_ok() {
                     room += 1;
+                }
+                if room == 0 {
+                    tokio::select! {
+                        _ = heard.recv() => {}
+                        revoked = fetched.revocation() => revoked?,
+                    }
                 }
                 room = room.max(1);
             }
@@ -113,16 +135,18 @@ async fn carry_out(
             let mut socket = broker.open_socket(&url, &protocols).await?;
             say(CallStep::Head { status: 101, url, headers: vec![("protocol".into(), socket.protocol.clone())] });
             loop {
+                let revocation = socket.revocation();
                 tokio::select! {
+                    revoked = revocation => revoked?,
                     step = socket.receive(), if room > 0 => match step? {
                         end @ CallStep::End { .. } => return Ok(end),
                         step => (say(step), room -= 1).0,
                     },
-                    Some(step) = heard.recv() => match step {
-                        CallStep::Taken => room += 1,
-                        step => socket.send(step).await?,
+                    step = heard.recv() => match step {
+                        Some(CallStep::Taken) => room += 1,
+                        Some(step) => socket.send(step).await?,
+                        None => return Ok(CallStep::End { code: None, reason: String::new() }),
                     },
-                    else => return Ok(CallStep::End { code: None, reason: String::new() }),
                 }
             }
         }

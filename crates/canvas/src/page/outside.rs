@@ -1,6 +1,6 @@
 //! Pictures, fonts, scripts and sheets from other origins. The page asks its own origin for them, and the broker fetches.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, sync::LazyLock, time::Duration};
 
 use bytes::Bytes;
 use flect_capabilities::{Broker, WebRequest};
@@ -8,15 +8,27 @@ use flect_protocol::{Problem, Result};
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use lol_html::{RewriteStrSettings, element, html_content::Element, rewrite_str};
 use regex::{Captures, Regex};
+use tokio::sync::Semaphore;
 
 use super::serve;
 
 /// It is followed by the scheme, a slash, and the rest of the address. So what is relative to one stays relative.
 pub(super) const PREFIX: &str = "/@flect/web/";
 const MAX_BYTES: usize = 64 << 20;
+const TIME: Duration = Duration::from_secs(60);
+/// Each is held whole in memory.
+static TURNS: Semaphore = Semaphore::const_new(16);
 
 /// `rest` is what follows the prefix, with the query.
 pub(super) async fn fetch(broker: &Broker, rest: &str, headers: &HeaderMap) -> Result<Response<Bytes>> {
+    let _turn = TURNS.acquire().await;
+    let late = |_| {
+        Problem::unavailable(format!("It did not load in {} seconds.", TIME.as_secs()), "Read a stream with fetch.")
+    };
+    tokio::time::timeout(TIME, load(broker, rest, headers)).await.map_err(late)?
+}
+
+async fn load(broker: &Broker, rest: &str, headers: &HeaderMap) -> Result<Response<Bytes>> {
     let (scheme, rest) = rest.split_once('/').ok_or_else(|| Problem::invalid("That is no address.", "Correct it."))?;
     // A font service picks its format by the browser.
     let passed = [header::ACCEPT, header::USER_AGENT]

@@ -20,9 +20,6 @@ pub(super) struct Credential {
 impl Credential {
     pub fn new(token: Option<&str>) -> Self {
         let token = token.map(str::trim).filter(|token| !token.is_empty());
-        // It may be `user:password`, or a list of `NAME=value`.
-        let parts =
-            token.into_iter().flat_map(str::split_whitespace).filter_map(|part| Some(part.split_once([':', '='])?.1));
         let spell = |secret: &str| {
             [
                 secret.to_owned(),
@@ -33,8 +30,12 @@ impl Credential {
                 BASE64_URL_SAFE_NO_PAD.encode(secret),
             ]
         };
-        let mut spellings: Vec<_> =
-            token.into_iter().chain(parts).filter(|secret| secret.len() >= MIN_HIDDEN_BYTES).flat_map(spell).collect();
+        let mut spellings: Vec<_> = token
+            .into_iter()
+            .flat_map(secrets_in)
+            .filter(|secret| secret.len() >= MIN_HIDDEN_BYTES)
+            .flat_map(|secret| spell(&secret))
+            .collect();
         spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
         Self { token: token.map(Into::into), spellings }
     }
@@ -65,4 +66,17 @@ impl Credential {
             other => other,
         }
     }
+}
+
+/// What may be sent of a token that was typed as it is, after `Bearer`, as `user:password` or as `NAME=value`.
+fn secrets_in(token: &str) -> Vec<String> {
+    let bare = token.strip_prefix("Bearer ").unwrap_or(token);
+    let mut secrets = vec![token.to_owned(), bare.to_owned(), format!("{token}:")];
+    if let Some((user, password)) = token.split_once(':') {
+        // Some services take the key as the user, with any password.
+        secrets.push(if password.len() < MIN_HIDDEN_BYTES { user } else { password }.to_owned());
+    }
+    let settings = shlex::split(token).unwrap_or_default();
+    secrets.extend(settings.iter().filter_map(|setting| Some(setting.split_once('=')?.1.to_owned())));
+    secrets
 }

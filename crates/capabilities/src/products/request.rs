@@ -43,8 +43,13 @@ pub(super) async fn send(
         let response = request.send().await.map_err(|error| web::unreachable(&url, error))?;
         let status = response.status();
         match web::redirection(&response) {
-            // A write that is answered with a new place has been made.
-            Some(_) if !plan.method.is_safe() && !matches!(status.as_u16(), 307 | 308) => return Ok(Value::Null),
+            Some(_) if !plan.method.is_safe() && status.as_u16() == 303 => return Ok(Value::Null),
+            Some(_) if !plan.method.is_safe() && !matches!(status.as_u16(), 307 | 308) => {
+                return Err(Problem::unavailable(
+                    format!("The service answered {status}, so the change may not have been made."),
+                    "Check before you repeat it.",
+                ));
+            }
             Some(next) if next.origin() == url.origin() => url = next,
             Some(_) => {
                 return Err(Problem::unauthorized(

@@ -87,7 +87,8 @@ fn or_null(plain: Value, written: &Value) -> Value {
 pub(super) fn validate(schema: Value, input: &Value) -> Result<()> {
     const PLACE: &str = "https://flect.invalid/input.json";
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-    let Ok(index) = compiler.add_resource(PLACE, schema).and_then(|()| compiler.compile(PLACE, &mut schemas)) else {
+    let added = compiler.add_resource(PLACE, schema).ok();
+    let Some(index) = added.and_then(|()| compiler.compile(PLACE, &mut schemas).ok()) else {
         return Ok(());
     };
     let Err(error) = schemas.validate(input, index) else { return Ok(()) };

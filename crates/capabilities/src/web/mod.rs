@@ -8,7 +8,7 @@ use std::{error::Error, time::Duration};
 pub use address::reserve_port;
 use bytes::Bytes;
 use flect_protocol::{
-    Attempt, Effect, Problem, Result, Scope, ScopeKind,
+    Asker, Attempt, Effect, Problem, Result, Scope, ScopeKind,
     limits::{MAX_URL_BYTES, shorten},
 };
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
@@ -108,6 +108,12 @@ impl Broker {
                 headers.remove(header::CONTENT_TYPE);
             }
             if next.origin() != url.origin() {
+                if self.asker == Asker::Extension {
+                    return Err(Problem::unauthorized(
+                        "An extension's read was redirected to another origin.",
+                        "Read that origin itself.",
+                    ));
+                }
                 headers.remove(header::AUTHORIZATION);
             }
             (granted, url) = (Some((url.origin(), lease)), parse(next.as_str())?);
@@ -150,6 +156,11 @@ impl Fetched {
     pub async fn chunk(&mut self) -> Result<Option<Bytes>> {
         let url = self.url().clone();
         self.lease.cover(async { self.response.chunk().await.map_err(|error| unreachable(&url, error)) }).await
+    }
+
+    /// Fails when the grant ends, for a reader who is waiting on something else.
+    pub fn revocation(&self) -> impl Future<Output = Result<()>> + use<> {
+        self.lease.clone().revocation()
     }
 
     pub async fn whole(self, max_bytes: usize) -> Result<Vec<u8>> {

@@ -65,6 +65,11 @@ impl Broker {
 }
 
 impl Socket {
+    /// Fails when the grant ends, for a reader who is waiting on something else.
+    pub fn revocation(&self) -> impl Future<Output = Result<()>> + use<> {
+        self.lease.clone().revocation()
+    }
+
     /// Safe to drop before it finishes.
     pub async fn receive(&mut self) -> Result<CallStep> {
         let next = async {

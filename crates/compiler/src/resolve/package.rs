@@ -32,8 +32,10 @@ pub(crate) enum Way {
     Style,
 }
 
+type PackageResolver = Arc<ResolverGeneric<PackageFiles>>;
+
 #[derive(Default)]
-pub(crate) struct Resolvers(Mutex<FxHashMap<(String, Way), Arc<ResolverGeneric<PackageFiles>>>>);
+pub(crate) struct Resolvers(Mutex<FxHashMap<(String, Way), PackageResolver>>);
 
 /// `is_path` says that it came from an alias or a path through node_modules, which name a file whatever the package exports.
 pub(super) fn from_app(files: &Files, specifier: &str, way: Way, is_path: bool) -> Result<WorkspacePath, Unresolved> {

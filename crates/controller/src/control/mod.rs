@@ -24,9 +24,11 @@ pub trait Door: Send {
 /// Starts to listen for a grant, until it is revoked.
 pub type OpenDoor = fn(Arc<Grant>) -> Result<Box<dyn Door>>;
 
+type Granted = (Arc<Grant>, Box<dyn Door>);
+
 pub(crate) struct Control {
     open_door: OpenDoor,
-    granted: Mutex<Option<(Arc<Grant>, Box<dyn Door>)>>,
+    granted: Mutex<Option<Granted>>,
 }
 
 impl Control {

@@ -8,9 +8,11 @@ use parking_lot::Mutex;
 
 use crate::Release;
 
+type Unsaved = Vec<(String, String)>;
+
 /// By `name@range`.
 #[derive(Default)]
-pub struct Pins(Mutex<(HashMap<String, Release>, Vec<(String, String)>)>);
+pub struct Pins(Mutex<(HashMap<String, Release>, Unsaved)>);
 
 impl Pins {
     /// `stored` is what [`Self::keep_new`] gave out earlier.

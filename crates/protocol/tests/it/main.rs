@@ -1,3 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
 mod authority;
 mod interface;
 mod redact;
