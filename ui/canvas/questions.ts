@@ -1,5 +1,6 @@
 // Answers Flect's questions about the page. Each tool is a script of its own, fetched on first use.
 import type { ErrorCode, Question } from "../generated/protocol";
+import { watchCalls } from "./broker/calls";
 import { asText, describe, forgetReports } from "./errors";
 import { send } from "./link";
 import { takeDialogs } from "./outside";
@@ -41,6 +42,7 @@ export const core = {
   send,
   setValue,
   settle,
+  watchCalls,
   takeDialogs,
 };
 

@@ -4,6 +4,9 @@ import { describe, report } from "../errors";
 import { outerPage, send } from "../link";
 import { expectWork } from "../watchdog";
 
+const CALL_PATIENCE_MS = 1500;
+/** Taken before it is watched. */
+const later = setTimeout.bind(window);
 const open = new Map<number, (step: CallStep) => void>();
 let lastId = 0;
 
@@ -28,6 +31,16 @@ export function begin(call: Call, hear: (step: CallStep) => void): OpenCall {
     open.delete(id);
   };
   return { say, abandon };
+}
+
+/** Gives a function that waits, for a short while, until the calls that begin from now on have ended. */
+export function watchCalls() {
+  const before = lastId;
+  return async () => {
+    const deadline = performance.now() + CALL_PATIENCE_MS;
+    while ([...open.keys()].some((id) => id > before) && performance.now() < deadline)
+      await new Promise((resolve) => later(resolve, 10));
+  };
 }
 
 export function hearCall(id: number, step: CallStep) {

@@ -58,11 +58,13 @@ export async function act({ id, value, key }: Extract<Question, { type: "act" }>
   addEventListener("invalid", onInvalid, true);
   try {
     if (element !== document.body) element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const callsEnd = core.watchCalls();
     focus(element);
     if (value !== null) enter(element, value);
     else if (key === null) click(element);
     await core.settle();
     if (key !== null) await press(element, key);
+    await callsEnd();
     await core.settle();
   } finally {
     removeEventListener("invalid", onInvalid, true);
