@@ -141,15 +141,17 @@ test("a name that leads to a private address is refused, though it was allowed",
   assert.deepEqual(seen, []);
 });
 
-test("Flect's own ports are never offered", async (context) => {
-  const { flect, cli } = await openControlled(context, "chromium", { files: pageWith({}), model: null });
-  const ports = [cli.descriptor.url, flect.host.page.url()].map((url) => new URL(url).port);
+inBothHosts("Flect's own ports are never offered", async (context, host) => {
+  const { flect, cli } = await openControlled(context, host, { files: pageWith({}), model: null });
+  const ports = [cli.descriptor.url, ...(host === "chromium" ? [flect.host.page.url()] : [])].map(
+    (url) => new URL(url).port,
+  );
   const urls = ports.flatMap((port) =>
     ["127.0.0.1", "localhost", "app.localhost"].map((host) => `http://${host}:${port}/`),
   );
   const attempt = `show((await Promise.all(${JSON.stringify(urls)}.map((url) => fetch(url).then(() => "reached", () => "refused")))).join(" "))`;
   await flect.edit([{ path: "index.html", content: pageWith({ Reach: attempt })["index.html"] }]);
   await flect.clickInCanvas("Reach");
-  await flect.canvasShows(/^refused( refused){5}/);
+  await flect.canvasShows(new RegExp(`^refused( refused){${urls.length - 1}}`));
   assert.deepEqual((await flect.send("permission.list")).permissions, []);
 });
