@@ -120,7 +120,7 @@ if (process.platform === "linux") {
         disk.leave(room);
         told = await refusal(flect.write(changes));
         const isMade = (await flect.revision()) > revision;
-        assert(isMade || told);
+        assert.equal(isMade, !told, told);
         assert.deepEqual(textsIn(folder), isMade ? { ...before, ...changes } : before, told);
         if (isMade) saved.set(revision + 1, textsIn(folder));
         if (told) refusals.add(told);

@@ -200,7 +200,8 @@ impl Workspace {
         let revision = head.revision;
         self.head.send_replace(head);
         let staged = files.folder.spare_saves(staged, &before.tree);
-        let written = staged.publish().and_then(|()| self.ledger.mark_on_disk(revision)).and(replaced);
+        // The change is made by now. Without the mark, the next start only finds that there is nothing to finish.
+        let written = staged.publish().map(|()| drop(self.ledger.mark_on_disk(revision))).and(replaced);
         self.announce(written.as_ref().err());
         written.map(|()| (revision, entry))
     }
