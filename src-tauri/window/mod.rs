@@ -5,6 +5,8 @@ mod canvas;
 mod desktop;
 mod detach;
 mod ipc;
+#[cfg(late_libraries)]
+mod libraries;
 mod menu;
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -27,10 +29,17 @@ const WINDOW: &str = "main";
 /// With `alert`, nobody is reading the output.
 pub fn run(folder: Option<PathBuf>, alert: bool) -> Result<()> {
     own_or_join(folder).inspect_err(|problem| {
-        if alert {
+        if alert && load_libraries().is_ok() {
             platform::alert("Flect has a problem", &format!("{}\n\n{}", problem.message, problem.help));
         }
     })
+}
+
+fn load_libraries() -> Result<()> {
+    cfg_select! {
+        late_libraries => libraries::load(),
+        _ => Ok(()),
+    }
 }
 
 fn own_or_join(folder: Option<PathBuf>) -> Result<()> {
@@ -55,6 +64,7 @@ fn own_or_join(folder: Option<PathBuf>) -> Result<()> {
 
 /// Returns when the window has closed.
 fn show(owner: &Owner, controller: &Arc<Controller>, desktop: &desktop::Windowed) -> Result<()> {
+    load_libraries()?;
     let mut context = tauri::generate_context!(assets = assets::Shell);
     context.config_mut().app.security.csp =
         Some(Csp::Policy(format!("{}; connect-src ipc:", flect_embedded::SHELL_POLICY)));

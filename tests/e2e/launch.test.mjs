@@ -24,6 +24,18 @@ async function statusOf(url, headers = {}) {
   return response.statusCode;
 }
 
+if (process.platform === "linux" && process.arch === "x64") {
+  test("only the window needs WebKitGTK", async () => {
+    const env = { ...(await bareEnvironment(temporaryFolder())), LD_LIBRARY_PATH: temporaryFolder(), DISPLAY: ":0" };
+    writeFiles(env.LD_LIBRARY_PATH, { "libwebkit2gtk-4.1.so.0": "", "libglib-2.0.so.0": "" });
+    const server = start(FLECT, ["serve"], { env });
+    assert.equal(await statusOf(await server.firstLine).finally(server.stop), 200);
+    const [code, output] = await run(["app"], env);
+    assert.match(output, /without WebKitGTK[\s\S]*flect serve/);
+    assert.equal(code, 1);
+  });
+}
+
 test("bare flect is the command line, and mistakes are explained", async () => {
   const env = await bareEnvironment(temporaryFolder());
   const cases = [

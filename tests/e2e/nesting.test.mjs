@@ -55,10 +55,12 @@ const exported =
   };
 const imported = (path, content, more) =>
   exported({ [path.split("?")[0]]: content, ...more }, `import it from "./${path}"; console.log(it);`);
-const published = (name, manifest) => (flect) => {
-  flect.registry.publish(name, "1.0.0", tarball({ "package/package.json": manifest, "package/index.js": "" }));
-  return exported({}, `import "${name}";`)(flect);
-};
+const published =
+  (name, manifest, script = "") =>
+  (flect) => {
+    flect.registry.publish(name, "1.0.0", tarball({ "package/package.json": manifest, "package/index.js": script }));
+    return exported({}, `import "${name}";`)(flect);
+  };
 const DONE = /"path"/;
 const DONE_OR_REFUSED = /"path"|Nothing was exported/;
 
@@ -218,6 +220,15 @@ async function cloneMultiplied(flect, context) {
   return flect.send("workspace.openFolder", { path: `${await serveGit(context, join(cwd, ".."))}many.git` });
 }
 
+/** A few kilobytes that unpack to one large file. */
+const fetchedLarge = (open) => async (flect, context) => {
+  const cwd = join(temporaryFolder(), "large.git");
+  writeFiles(cwd, { ...PAGE, "zeros.bin": Buffer.alloc(65 << 20) });
+  commitAll(cwd);
+  return open(flect, `${await serveGit(context, join(cwd, ".."))}large.git`, git(cwd, "rev-parse", "HEAD"));
+};
+const TOO_LARGE = /could not clone .*a file that is larger than the limit of 64 MiB/;
+
 test("what reaches the bundler, Lightning CSS, the resolver or the scan of a folder", (context) => {
   const sum = `console.log(${"a + ".repeat(3000)}a);`;
   const brackets = nest("(", "a", ")", 1_000_000);
@@ -235,11 +246,14 @@ test("what reaches the bundler, Lightning CSS, the resolver or the scan of a fol
       DONE_OR_REFUSED,
     ],
     ["a package's manifest", published("deep", `{"a": ${nest("[", "", "]", 1_000_000)}}`), DONE_OR_REFUSED],
+    ["a package's import", published("long", "{}", `import "${"./a/".repeat(20_000)}";`), /longer than 1024 bytes/],
     ["rules that multiply", imported("a.module.css", nest("a, b { color: red; ", "", "}", 40)), DONE],
     ["a manifest's size", exported({ "package.json": `[${"0,".repeat(5 << 20)}0]` }), /larger than 8 MiB/],
     ["the size of .gitignore", exported({ ".gitignore": "a*?b\n".repeat(DEEP) }), /larger than 256 KiB/],
     ["variables that multiply", exported({ ".env": `A=${"x".repeat(65_000)}\nB=${"$A".repeat(50_000)}` }), DONE],
     ["a repository's folders", cloneMultiplied, /more than 200000 files/],
+    ["a clone's file", fetchedLarge((flect, path) => flect.send("workspace.openFolder", { path })), TOO_LARGE],
+    ["a share's file", fetchedLarge((flect, url, commit) => flect.send("share.openGit", { url, commit })), TOO_LARGE],
     ["folders", opened({ ...PAGE, [`${"a/".repeat(1500)}b`]: "" }), /"id"|was not opened/],
   ]);
 });

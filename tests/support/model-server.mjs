@@ -9,6 +9,7 @@
 //   {cut: "end", call, args}    the stream closes cleanly after the arguments, with no stop reason
 //   {hold: promise, say?}       streams `say`, and goes on when the promise settles
 //   {fail: status, say?}        an error inside a stream that began well
+//   {endless: text, status?}    repeats `text` until the connection closes
 //   {frames: [...]}             these events and no others
 //   (request) => step           possibly async
 // A reply may add `think` (signed reasoning), `finish` ("length" or "filtered") and `usage`.

@@ -8,7 +8,6 @@ mod export;
 mod fork;
 mod manifest;
 mod merge;
-mod pack;
 mod receive;
 mod records;
 mod review;

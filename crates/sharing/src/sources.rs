@@ -3,7 +3,7 @@
 use std::{fs::File, io::Write, path::Path, time::Duration};
 
 use flect_protocol::{Attempt, Problem, Result, limits::MAX_URL_BYTES};
-use flect_workspace::{Repository, fetch_commit, is_safe_address};
+use flect_workspace::{Repository, fetch_commit, is_safe_address, require_bounded_pack};
 use git2::Oid;
 use reqwest::redirect::Policy;
 use tokio::task::block_in_place;
@@ -12,7 +12,6 @@ use url::Url;
 use crate::{
     Sharing,
     archive::{Archive, MAX_ARCHIVE_BYTES, too_large},
-    pack,
     receive::Arrival,
     refused,
 };
@@ -25,7 +24,7 @@ impl Sharing {
     pub fn open_file(&self, path: &Path, origin: &str) -> Result<String> {
         let archive = Archive::read(path)?;
         archive.signed.verify()?;
-        pack::require_bounded(archive.pack().or_fail("read the share")?)?;
+        require_bounded_pack(archive.pack().or_fail("read the share")?).map_err(refused)?;
         let scratch = self.quarantine()?;
         let repository = Repository::open(&scratch.path().join("share.git"))?;
         let index = || -> Result<_, Box<dyn std::error::Error>> {

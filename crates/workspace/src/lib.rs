@@ -33,6 +33,7 @@ pub use surroundings::Surroundings;
 pub use templates::scaffold;
 pub use transfer::{
     clone::{fetch_commit, is_safe_address, start_git_without_certificates},
+    pack::require_bounded_pack,
     shareable::shareable,
 };
 pub use workspace::{Head, Status, Workspace};

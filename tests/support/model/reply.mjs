@@ -36,6 +36,7 @@ export function sendError(response, provider, { status, headers, body, message }
 }
 
 export async function sendStep(response, { provider, format, request, number }, step) {
+  if (step.endless) return sendForEver(response, step);
   if (step.status) return sendError(response, provider, step);
   response.writeHead(200, { "content-type": format.contentType ?? "text/event-stream" });
   response.flushHeaders();
@@ -60,6 +61,13 @@ export async function sendStep(response, { provider, format, request, number }, 
     return response.destroy();
   }
   response.end();
+}
+
+function sendForEver(response, { endless, status = 200 }) {
+  const piece = Buffer.alloc(1 << 20, endless);
+  const more = () => response.write(piece);
+  response.writeHead(status).on("drain", more);
+  more();
 }
 
 function describe(status, message) {

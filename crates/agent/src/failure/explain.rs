@@ -66,6 +66,9 @@ impl Failure {
                 (Unavailable, format!("{subject} stopped answering."), "Try again, or choose another model.")
             }
             Cause::Garbled => (Unavailable, format!("Flect could not read the answer from {name}."), CHECK_ADDRESS),
+            Cause::TooLarge => {
+                (Unavailable, format!("{subject} sent an answer that is too large to read."), CHECK_ADDRESS)
+            }
             Cause::Redirected => (
                 Unavailable,
                 format!("{subject} pointed to another address, which Flect does not follow with your key."),

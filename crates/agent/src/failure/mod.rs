@@ -9,7 +9,6 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use genai::webc::StreamTimeout;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -50,6 +49,8 @@ pub(crate) enum Cause {
     Stalled,
     /// The answer is not in the provider's format.
     Garbled,
+    /// The answer, or one event of it, is past Flect's limit.
+    TooLarge,
     Overflow,
     NotFound,
     NoTools,
@@ -133,14 +134,10 @@ impl From<reqwest::Error> for Failure {
 impl From<genai::Error> for Failure {
     fn from(error: genai::Error) -> Self {
         match error {
-            genai::Error::HttpError { status, headers, body, .. } => {
-                Self::from_response(status.as_u16(), &headers, &body)
-            }
             genai::Error::ChatResponse { body, .. } => Self::from_event(&body),
             genai::Error::WebStream { error, .. } => match error.downcast::<genai::Error>() {
                 Ok(inner) => Self::from(*inner),
-                Err(error) if error.is::<StreamTimeout>() => Self::new(Cause::Stalled),
-                Err(error) => Self::caused_by(error.downcast_ref().map_or(Cause::Cut, transport_cause), &*error),
+                Err(error) => Self::caused_by(Cause::Cut, &*error),
             },
             genai::Error::StreamParse { serde_error, .. } if serde_error.is_eof() => Self::new(Cause::Cut),
             // genai passes on a failed OpenAI response as a parse error that holds its message.

@@ -14,13 +14,21 @@ use crate::failure::{Cause, Failure};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_LOOKUP_BYTES: usize = 32 * 1024 * 1024;
-const MAX_ERROR_BYTES: usize = 64 * 1024;
+const MAX_ERROR_BYTES: usize = 1024 * 1024;
 
 static DIRECT: OnceCell<Client> = OnceCell::const_new();
 static PROXIED: OnceCell<Client> = OnceCell::const_new();
 
 pub(crate) async fn client(endpoint: &Endpoint) -> Result<Client, Failure> {
-    let direct = endpoint.is_loopback();
+    shared_client(endpoint.is_loopback()).await
+}
+
+/// It uses no proxy.
+pub(crate) async fn direct_client() -> Result<Client, Failure> {
+    shared_client(true).await
+}
+
+async fn shared_client(direct: bool) -> Result<Client, Failure> {
     let build = move || {
         let builder = Client::builder()
             .user_agent(concat!("flect/", env!("CARGO_PKG_VERSION")))

@@ -11,7 +11,6 @@ use crate::{Thought, ToolCall};
 
 #[derive(Default)]
 pub(super) struct Frames {
-    pub bytes: usize,
     /// A safety filter stepped in. genai gives no cause for that from Gemini, and takes OpenAI's for the output limit.
     pub filtered: bool,
     pub stop_reason: Option<String>,
@@ -31,7 +30,6 @@ struct PartialCall {
 
 impl Frames {
     pub fn read(&mut self, format: Format, data: &str) {
-        self.bytes += data.len();
         let parse = || serde_json::from_str::<Value>(data).unwrap_or_default();
         match format {
             Format::ChatCompletions => self.read_chat(&parse()),

@@ -2,8 +2,10 @@
 //!
 //! A [`Reply`] exists only if the provider said that it had finished. A stream that merely ends is a failure.
 
+mod body;
 mod frames;
 mod ollama;
+mod relay;
 mod request;
 mod stream;
 
@@ -13,9 +15,6 @@ use flect_protocol::{Provider, TokenUse};
 use genai::adapter::AdapterKind;
 
 use crate::{Endpoint, Progress, Thought, ToolCall, ToolSpec, context::Message, failure::Failure};
-
-/// Far above any output limit, framing included. It stops a server that never ends its reply.
-const MAX_STREAM_BYTES: usize = 64 * 1024 * 1024;
 
 pub(crate) type Listener<'a> = &'a (dyn Fn(Progress) + Send + Sync);
 

@@ -6,9 +6,8 @@
 use flect_protocol::TokenUse;
 use reqwest::Method;
 use serde_json::{Value, json};
-use tokio::time::timeout;
 
-use super::{Finish, Listener, MAX_STREAM_BYTES, Reply, Request};
+use super::{Finish, Listener, Reply, Request, body::Body};
 use crate::{
     Progress, ToolCall,
     context::Message,
@@ -28,19 +27,13 @@ pub(super) async fn send(request: Request<'_>, listener: Listener<'_>) -> Result
 }
 
 async fn exchange(request: Request<'_>, listener: Listener<'_>) -> Result<Reply, Failure> {
-    let stalled = |_| Failure::new(Cause::Stalled);
     let url = format!("{}/api/chat", request.endpoint.url());
     let post = http::request(request.endpoint, Method::POST, &url).await?.json(&body(&request));
-    let mut response = timeout(request.stall, http::send(post)).await.map_err(stalled)??;
+    let mut answer = Body::of(post, request.stall).await?;
 
     let mut reply = Reply::default();
     let mut line = Vec::new();
-    let mut received = 0;
-    while let Some(chunk) = timeout(request.stall, response.chunk()).await.map_err(stalled)?? {
-        received += chunk.len();
-        if received > MAX_STREAM_BYTES {
-            return Err(Failure::new(Cause::Garbled));
-        }
+    while let Some(chunk) = answer.chunk().await? {
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
             line.extend_from_slice(piece);
             if piece.ends_with(b"\n") && read_line(&std::mem::take(&mut line), &mut reply, listener)? {

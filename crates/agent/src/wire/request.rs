@@ -18,7 +18,7 @@ use crate::{
 /// What Gemini accepts for a call that it did not sign.
 const UNSIGNED: &str = "skip_thought_signature_validator";
 
-pub(super) fn target(request: &Request) -> ServiceTarget {
+pub(super) fn target(request: &Request, base: &str) -> ServiceTarget {
     let (adapter, name) = match request.format {
         Format::Anthropic => (AdapterKind::Anthropic, request.model),
         Format::Gemini => (AdapterKind::Gemini, request.model),
@@ -26,7 +26,6 @@ pub(super) fn target(request: &Request) -> ServiceTarget {
         Format::Responses => (AdapterKind::OpenAIResp, "model"),
         Format::ChatCompletions | Format::Ollama => (AdapterKind::OpenAI, "model"),
     };
-    let base = request.endpoint.url();
     let auth = match request.endpoint.key() {
         None if request.format == Format::ChatCompletions => {
             AuthData::RequestOverride { url: format!("{base}/chat/completions"), headers: Headers::default() }
@@ -56,8 +55,6 @@ pub(super) fn options(request: &Request) -> ChatOptions {
     };
     ChatOptions {
         max_tokens: request.output_tokens.and_then(|tokens| tokens.try_into().ok()),
-        stream_header_timeout: Some(request.stall),
-        stream_read_timeout: Some(request.stall),
         capture_usage: Some(true),
         capture_tool_calls: Some(request.format != Format::ChatCompletions),
         capture_reasoning_content: Some(matches!(request.format, Format::Anthropic | Format::Responses)),

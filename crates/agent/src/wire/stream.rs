@@ -10,7 +10,7 @@ use futures::StreamExt;
 use genai::chat::{ChatStreamEvent, ContentPart, StopReason, StreamEnd, Usage};
 use parking_lot::Mutex;
 
-use super::{Finish, Format, Listener, MAX_STREAM_BYTES, Reply, Request, frames::Frames, request};
+use super::{Finish, Format, Listener, Reply, Request, frames::Frames, relay::Relay, request};
 use crate::{
     Progress, Thought, ToolCall,
     failure::{Cause, Failure},
@@ -18,12 +18,26 @@ use crate::{
 };
 
 pub(super) async fn send(request: Request<'_>, listener: Listener<'_>) -> Result<Reply, Failure> {
+    let relay = Relay::open().await.map_err(|error| Failure::caused_by(Cause::Unreachable, &error))?;
+    let carrying = relay.carry(request.endpoint, request.stall);
+    let outcome = tokio::select! {
+        biased;
+        outcome = read(request, &relay.url, listener) => outcome,
+        Err(error) = carrying => Err(Failure::caused_by(Cause::Cut, &error)),
+    };
+    outcome.map_err(|failure| match failure.cause {
+        Cause::Cut | Cause::Garbled => relay.failure().unwrap_or(failure),
+        _ => failure,
+    })
+}
+
+async fn read(request: Request<'_>, url: &str, listener: Listener<'_>) -> Result<Reply, Failure> {
     let format = request.format;
     let frames = Arc::new(Mutex::new(Frames::default()));
     let tap = Arc::clone(&frames);
     let options = request::options(&request).with_raw_frame_fn(move |_, frame| tap.lock().read(format, frame.data));
-    let client = genai::Client::builder().with_reqwest(http::client(request.endpoint).await?).build()?;
-    let target = request::target(&request);
+    let client = genai::Client::builder().with_reqwest(http::direct_client().await?).build()?;
+    let target = request::target(&request, url);
     let mut events = client.exec_chat_stream(target, request::conversation(request), Some(&options)).await?.stream;
 
     let mut reply = Reply::default();
@@ -33,9 +47,6 @@ pub(super) async fn send(request: Request<'_>, listener: Listener<'_>) -> Result
     while let Some(event) = events.next().await {
         if frames.lock().filtered {
             return Err(Failure::new(Cause::Filtered));
-        }
-        if frames.lock().bytes > MAX_STREAM_BYTES {
-            return Err(Failure::new(Cause::Garbled));
         }
         match event? {
             ChatStreamEvent::Chunk(chunk) if !chunk.content.is_empty() => {

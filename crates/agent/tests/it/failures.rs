@@ -66,6 +66,13 @@ for_every_provider! {
         assert_eq!(turn.waits().len(), 1);
     }
 
+    async fn an_answer_that_never_ends_is_given_up(agent) {
+        let turn = agent.ask("go", json!([{ "endless": "data: more " }])).await;
+        assert_explained(&agent, &turn, ErrorCode::Unavailable, "too large");
+        let turn = agent.ask("go", json!([{ "endless": "refused ", "status": 400 }])).await;
+        assert_explained(&agent, &turn, ErrorCode::Rejected, "refused");
+    }
+
     async fn a_redirect_is_not_followed(agent) {
         let mut elsewhere = Agent::new(agent.server.provider);
         let path = agent.ask("hello", json!([{ "say": "Hi." }])).await.succeeded().requests[0]["path"].clone();

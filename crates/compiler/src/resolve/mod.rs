@@ -4,7 +4,10 @@ mod package;
 mod site;
 
 use flect_packages::{Located, is_builtin, split_specifier};
-use flect_protocol::{Diagnostic, DiagnosticKind, WorkspacePath, join_path};
+use flect_protocol::{
+    Diagnostic, DiagnosticKind, WorkspacePath, join_path,
+    limits::{MAX_PATH_BYTES, shorten},
+};
 
 pub(crate) use self::{
     package::{Resolvers, Way},
@@ -64,6 +67,9 @@ pub(crate) fn import(
         return Ok(Source::Written(NO_SERVICE_WORKER.into()));
     }
     let (name, query) = specifier.split_once('?').unwrap_or((specifier, ""));
+    if name.len() > MAX_PATH_BYTES && !is_remote(name) {
+        return Err(format!("Cannot import {}: it is longer than {MAX_PATH_BYTES} bytes.", shorten(name, 80)).into());
+    }
     let path = match importer.and_then(|importer| package_of(importer)) {
         Some((id, inside)) => match package::from_package(files, id, inside, name, way)? {
             Some(path) => path,

@@ -1,6 +1,10 @@
 //! Copies one commit of a Git repository. No program is started, so no hook, filter or credential helper runs.
 
-use std::{path::Path, sync::Once};
+use std::{
+    cell::OnceCell,
+    path::{Path, PathBuf},
+    sync::Once,
+};
 
 use flect_protocol::{
     Attempt, Problem, Result,
@@ -13,8 +17,9 @@ use git2::{
 };
 use url::Url;
 
+use super::pack::Download;
+
 const LONGEST_SILENCE_MS: i32 = 30_000;
-const MAX_OBJECTS: usize = 1_000_000;
 const MAX_ENTRIES: usize = 200_000;
 
 /// libgit2 parses the system's certificates as it starts, which takes longer than opening an app. This starts it with
@@ -47,8 +52,9 @@ pub(crate) fn clone(address: &str, target: &Path) -> Result<String> {
 
     let mut later = CheckoutBuilder::new();
     later.dry_run();
-    let cloned = RepoBuilder::new().fetch_options(options(&url, 1)).with_checkout(later).clone(url.as_str(), target);
-    let repository = cloned.map_err(|error| unreachable(&url, &error))?;
+    let fetch = Fetch::new(&url, target.join(".git"));
+    let cloned = RepoBuilder::new().fetch_options(fetch.options(1)).with_checkout(later).clone(url.as_str(), target);
+    let repository = cloned.map_err(|error| fetch.failed(&error))?;
     // An empty repository has no tree.
     if let Ok(tree) = repository.head().and_then(|head| head.peel_to_tree()) {
         if !fits(&repository, &tree) {
@@ -83,18 +89,20 @@ fn fits(repository: &git2::Repository, tree: &git2::Tree) -> bool {
 }
 
 pub fn fetch_commit(url: &Url, commit: Oid, into: &git2::Repository) -> Result<()> {
-    let fetch = |wanted: &[&str], depth| {
-        into.remote_anonymous(url.as_str())?.fetch(wanted, Some(&mut options(url, depth)), None)
+    let fetch = Fetch::new(url, into.path().into());
+    let get = |wanted: &[&str], depth| {
+        into.remote_anonymous(url.as_str())?.fetch(wanted, Some(&mut fetch.options(depth)), None)
     };
     let is_here = || into.find_commit(commit).is_ok();
     // Many servers give only what a branch or a tag leads to.
-    let first = fetch(&[&commit.to_string()], 1);
-    if let Some(error) = first.err().filter(|error| matches!(error.code(), ErrorCode::User | ErrorCode::Timeout)) {
-        return Err(unreachable(url, &error));
+    let first = get(&[&commit.to_string()], 1);
+    if let Some(error) = first.err().filter(|error| fetch.excess.get().is_some() || error.code() == ErrorCode::Timeout)
+    {
+        return Err(fetch.failed(&error));
     }
     if !is_here() {
-        fetch(&["+refs/heads/*:refs/remotes/all/*", "+refs/tags/*:refs/tags/*"], 0)
-            .map_err(|error| unreachable(url, &error))?;
+        get(&["+refs/heads/*:refs/remotes/all/*", "+refs/tags/*:refs/tags/*"], 0)
+            .map_err(|error| fetch.failed(&error))?;
     }
     if is_here() {
         Ok(())
@@ -118,34 +126,56 @@ fn without_login(url: &Url) -> Url {
     public
 }
 
-/// A `depth` of 0 is the whole history.
-fn options(url: &Url, depth: i32) -> FetchOptions<'static> {
-    static LIMITS: Once = Once::new();
-    #[expect(unsafe_code, reason = "only a fetch reads these settings, and none has begun")]
-    LIMITS.call_once(|| unsafe {
-        let _ = git2::opts::set_server_connect_timeout_in_milliseconds(LONGEST_SILENCE_MS);
-        let _ = git2::opts::set_server_timeout_in_milliseconds(LONGEST_SILENCE_MS);
-        #[cfg(target_os = "linux")]
-        let _ = openssl_probe::probe().cert_file.map(|file| git2::opts::set_ssl_cert_file(file));
-    });
-    let (mut options, mut callbacks, mut proxy) = (FetchOptions::new(), RemoteCallbacks::new(), ProxyOptions::new());
-    callbacks.transfer_progress(|it| it.received_bytes() <= MAX_WORKSPACE_BYTES && it.total_objects() <= MAX_OBJECTS);
-    if !is_local(url) {
-        proxy.auto();
-    }
-    options.depth(depth).remote_callbacks(callbacks).proxy_options(proxy);
-    options
+struct Fetch<'a> {
+    url: &'a Url,
+    repository: PathBuf,
+    /// The limit at which it was stopped.
+    excess: OnceCell<String>,
 }
 
-fn unreachable(url: &Url, error: &git2::Error) -> Problem {
-    let public = without_login(url);
-    let why = match error.code() {
-        ErrorCode::Auth => "it is private, or does not exist".into(),
-        ErrorCode::User => format!("it is larger than {} MiB or {MAX_OBJECTS} objects", MAX_WORKSPACE_BYTES >> 20),
-        _ => redact(&error.message().replace(url.as_str(), public.as_str())).into_owned(),
-    };
-    Problem::unavailable(
-        format!("Flect could not clone {public}: {why}."),
-        "Check the address, or clone it yourself and open the folder.",
-    )
+impl<'a> Fetch<'a> {
+    fn new(url: &'a Url, repository: PathBuf) -> Self {
+        static LIMITS: Once = Once::new();
+        #[expect(unsafe_code, reason = "only a fetch reads these settings, and none has begun")]
+        LIMITS.call_once(|| unsafe {
+            let _ = git2::opts::set_server_connect_timeout_in_milliseconds(LONGEST_SILENCE_MS);
+            let _ = git2::opts::set_server_timeout_in_milliseconds(LONGEST_SILENCE_MS);
+            #[cfg(target_os = "linux")]
+            let _ = openssl_probe::probe().cert_file.map(|file| git2::opts::set_ssl_cert_file(file));
+        });
+        Self { url, repository, excess: OnceCell::new() }
+    }
+
+    /// A `depth` of 0 is the whole history.
+    fn options(&self, depth: i32) -> FetchOptions<'_> {
+        let (mut options, mut callbacks, mut proxy) =
+            (FetchOptions::new(), RemoteCallbacks::new(), ProxyOptions::new());
+        let mut download = Download::to(self.repository.clone());
+        callbacks.transfer_progress(move |progress| {
+            let checked = match progress.received_bytes() {
+                ..=MAX_WORKSPACE_BYTES => {
+                    download.require_bounded(progress.received_objects()).map_err(|it| it.to_string())
+                }
+                _ => Err(format!("it is larger than the limit of {} MiB", MAX_WORKSPACE_BYTES >> 20)),
+            };
+            checked.map_err(|why| self.excess.set(why)).is_ok()
+        });
+        if !is_local(self.url) {
+            proxy.auto();
+        }
+        options.depth(depth).remote_callbacks(callbacks).proxy_options(proxy);
+        options
+    }
+
+    fn failed(&self, error: &git2::Error) -> Problem {
+        let public = without_login(self.url);
+        let why = self.excess.get().cloned().unwrap_or_else(|| match error.code() {
+            ErrorCode::Auth => "it is private, or does not exist".into(),
+            _ => redact(&error.message().replace(self.url.as_str(), public.as_str())).into_owned(),
+        });
+        Problem::unavailable(
+            format!("Flect could not clone {public}: {why}."),
+            "Check the address, or clone it yourself and open the folder.",
+        )
+    }
 }

@@ -3,5 +3,6 @@
 pub(crate) mod archive;
 pub(crate) mod clone;
 mod data;
+pub(crate) mod pack;
 mod repository;
 pub(crate) mod shareable;
