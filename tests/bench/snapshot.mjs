@@ -18,7 +18,7 @@ const componentsIn = (text) => new Set(text.match(/marker-\d+/g)).size;
 async function compare(it, size, program) {
   const ours = () => it.mcp("flect_command", { command: { type: "canvas.snapshot" } });
   const first = textOf(await ours());
-  const { viewport, omitted } = JSON.parse(first.split("\n")[0]);
+  const { viewport, omitted = 0 } = JSON.parse(first.split("\n")[0]);
   assert.match(first, /src\/cards\/Card0\.tsx:\d+.*\n.*"marker-0" :\d+$/m);
 
   const cwd = temporaryFolder();

@@ -66,7 +66,7 @@ test("the official client builds, breaks, diagnoses and repairs an app", async (
   });
   const [head, ...lines] = snapshot.content[0].text.split("\n");
   assert.deepEqual([JSON.parse(head).revision, snapshot.structuredContent], [3, undefined]);
-  assert.match(lines[0], /^main \w+ src\/App\.tsx:9 used at src\/main\.tsx:\d+$/);
+  assert.match(lines[0], /^main \w+ src\/App\.tsx:9 in src\/main\.tsx:\d+$/);
   assert.match(lines[1], /^ heading \w+ "Habits" :10$/);
   assert.match(lines.join("\n"), /^ +textbox \w+ "New habit" :12$/m);
 

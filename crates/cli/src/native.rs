@@ -88,15 +88,12 @@ async fn run(
                 }
                 false => problem,
             };
-            let result = match site {
-                Some(site) => Local::new(site.workflow.as_deref(), find_models)?.run(&command, site).await,
-                None if style.json => {
-                    let json = computer(Duration::MAX).client.send_for_json(command).await.map_err(or_name_one)?;
-                    return Ok(Printed { text: json + "\n", exit_code: 0 });
-                }
-                None => computer(Duration::MAX).send(command).await.map_err(or_name_one),
+            let Some(site) = site else {
+                let json = computer(Duration::MAX).client.send_for_json(command).await.map_err(or_name_one)?;
+                return board::print_json(name, json, style);
             };
-            return Ok(board::print(name, result?, style));
+            let result = Local::new(site.workflow.as_deref(), find_models)?.run(&command, site).await?;
+            return Ok(board::print(name, result, style));
         }
         Some(Action::Host(action)) => match action {
             HostAction::Validate(it) => return Local::nearby(it.workflow, find_models)?.validate(style),

@@ -1,6 +1,6 @@
 // Blacks out secrets before a screenshot. Flect's redactor says which texts hold one.
 import { core } from "./core";
-import { childrenOf, isInView, shownElements } from "./nodes";
+import { childrenOf, Sight, shownElements } from "./nodes";
 import { fit, openOverlay } from "./overlay";
 
 const MAX_TEXTS = 3000;
@@ -21,7 +21,10 @@ function textOf(element: Element) {
 }
 
 export function textsInView() {
-  const texts = [...shownElements()].filter(isInView).map((element) => [element, textOf(element)] as const);
+  const sight = new Sight();
+  const texts = [...shownElements()]
+    .filter((element) => sight.has(element))
+    .map((element) => [element, textOf(element)] as const);
   const found = texts.filter(([, text]) => text.trim()).slice(0, MAX_TEXTS);
   holders = found.map(([element]) => element);
   return found.map(([, text]) => text.slice(0, MAX_LENGTH));

@@ -108,16 +108,37 @@ export function* shownElements(enter: (element: Element) => boolean = () => true
   }
 }
 
-export function isInView(element: Element) {
-  const { top, bottom, left, right } = element.getBoundingClientRect();
-  if (bottom < 0 || right < 0 || top >= innerHeight || left >= innerWidth) return false;
-  for (let inner = element; inner.parentElement && inner.parentElement !== document.body; inner = inner.parentElement) {
-    if (getComputedStyle(inner).position === "fixed") break;
-    const clip = inner.parentElement.getBoundingClientRect();
-    const isOutside = bottom < clip.top || top > clip.bottom || right < clip.left || left > clip.right;
-    if (isOutside && /auto|scroll/.test(getComputedStyle(inner.parentElement).overflow)) return false;
+/** Tells what is in view at one moment. It remembers, since neighbours share all of their ancestors. */
+export class Sight {
+  private readonly width = innerWidth;
+  private readonly height = innerHeight;
+  private readonly answers = new Map<Element, boolean>();
+  private readonly clips = new Map<Element, DOMRect[]>();
+
+  has(element: Element) {
+    let answer = this.answers.get(element);
+    if (answer === undefined) {
+      const { top, bottom, left, right } = element.getBoundingClientRect();
+      const hides = (clip: DOMRect) => bottom < clip.top || top > clip.bottom || right < clip.left || left > clip.right;
+      const isOnScreen = bottom >= 0 && right >= 0 && top < this.height && left < this.width;
+      answer = isOnScreen && !this.clipsAround(element).some(hides);
+      this.answers.set(element, answer);
+    }
+    return answer;
   }
-  return true;
+
+  /** The boxes of the scrolling elements that it is drawn in. */
+  private clipsAround(element: Element): DOMRect[] {
+    const parent = element.parentElement;
+    if (!parent || parent === document.body) return [];
+    let clips = this.clips.get(parent);
+    if (!clips) {
+      const scrolls = /auto|scroll/.test(getComputedStyle(parent).overflow);
+      clips = [...this.clipsAround(parent), ...(scrolls ? [parent.getBoundingClientRect()] : [])];
+      this.clips.set(parent, clips);
+    }
+    return clips.length > 0 && getComputedStyle(element).position === "fixed" ? [] : clips;
+  }
 }
 
 export function focusedElement() {
@@ -162,12 +183,22 @@ export const isControl = (role: string | null) => role === "clickable" || CONTRO
 /** Whether its name already says all that is written inside it. */
 export const isNamedByContent = (role: string | null) => role === "heading" || CONTROL_ROLES.test(role ?? "");
 
+/** A heading, link or button that holds only text and can have no label. Its name needs no working out. */
+function isOnlyText(element: Element) {
+  const isPlain = /^(?:h[1-6]|a|button)$/.test(element.localName) && element.childElementCount === 0;
+  return (
+    isPlain && !element.id && !element.hasAttribute("role") && !element.closest("label") && ownText(element) !== ""
+  );
+}
+
 export function nameOf(element: Element, role: string | null) {
   if (role === "clickable") return collapse(element.textContent ?? "");
   const isLabelled = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
   const name =
     isNamedByContent(role) || role === "img" || isLabelled
-      ? computeAccessibleName(element)
+      ? isLabelled || !isOnlyText(element)
+        ? computeAccessibleName(element)
+        : ownText(element)
       : isSentence(element)
         ? (element.shadowRoot ?? element).textContent || ownText(element)
         : ownText(element);
@@ -182,7 +213,7 @@ function fieldValue(element: Element) {
   return element.getAttribute("aria-valuenow") ?? (element.hasAttribute("contenteditable") ? element.textContent : "");
 }
 
-function statesOf(element: Element) {
+function statesOf(element: Element, sight: Sight) {
   const states = ARIA_STATES.flatMap((state) => {
     const value = element.getAttribute(`aria-${state}`);
     if (value === "false") return state === "expanded" ? "collapsed" : [];
@@ -192,11 +223,11 @@ function statesOf(element: Element) {
   for (const [state, selector] of Object.entries(native)) if (element.matches(selector)) states.push(state);
   if (core.isPasswordField(element)) states.push(element.value ? "password filled" : "password empty");
   if (element instanceof HTMLInputElement && element.type in FORMATS) states.push(`type=${element.type}`);
-  if (!isInView(element)) states.push("offscreen");
+  if (!sight.has(element)) states.push("offscreen");
   return states.join(" ");
 }
 
-export function describeNode(element: Element, role: string | null, depth: number): PageNode {
+export function describeNode(element: Element, role: string | null, depth: number, sight = new Sight()): PageNode {
   const { source, owners, isOutermost } = core.originOf(element);
   return {
     id: idOf(element),
@@ -204,7 +235,7 @@ export function describeNode(element: Element, role: string | null, depth: numbe
     role: role ?? "generic",
     name: nameOf(element, role) || undefined,
     value: collapse(fieldValue(element) ?? "") || undefined,
-    states: statesOf(element) || undefined,
+    states: statesOf(element, sight) || undefined,
     source,
     usedAt: isOutermost ? owners[0] : undefined,
   };

@@ -9,12 +9,12 @@ import {
   focusedElement,
   idOf,
   isControl,
-  isInView,
   isNamedByContent,
   isSentence,
   isShown,
   pointing,
   roleOf,
+  Sight,
 } from "./nodes";
 
 const MAX_NODES = 200;
@@ -37,6 +37,7 @@ interface Found {
 
 class Walk {
   readonly found: Found[] = [];
+  readonly sight = new Sight();
 
   constructor(private readonly onlyActions: boolean) {}
 
@@ -44,7 +45,7 @@ class Walk {
     if (!isShown(element) || element.getAttribute("aria-hidden") === "true") return;
     const role = roleOf(element);
     const isListed = role !== null && (isControl(role) || !(this.onlyActions || isNamed));
-    if (isListed) this.found.push({ element, role, depth, inView: isInView(element) });
+    if (isListed) this.found.push({ element, role, depth, inView: this.sight.has(element) });
     this.visitAll(
       childrenOf(element),
       depth + Number(isListed),
@@ -57,7 +58,7 @@ class Walk {
     for (let start = 0, end = 1; start < elements.length; start = end++) {
       while (end < elements.length && shape(elements[end]) === shape(elements[start])) end++;
       const run = elements.slice(start, end);
-      this.visitRun(run, run.length < MIN_RUN ? new Set(run) : rowsToKeep(run), depth, isNamed);
+      this.visitRun(run, run.length < MIN_RUN ? new Set(run) : rowsToKeep(run, this.sight), depth, isNamed);
     }
   }
 
@@ -77,16 +78,16 @@ class Walk {
   }
 }
 
-function rowsToKeep(run: Element[]) {
+function rowsToKeep(run: Element[], sight: Sight) {
   const marked = [focusedElement(), pointing.picked].filter((element) => element !== null);
   const kept = new Set(marked.flatMap((element) => run.find((row) => row.contains(element)) ?? []));
-  const inView = run.filter((row) => isInView(row) && isShown(row)).slice(0, ROWS_IN_VIEW);
+  const inView = run.filter((row) => sight.has(row) && isShown(row)).slice(0, ROWS_IN_VIEW);
   for (const row of inView.length > 0 ? inView : run.slice(0, ROWS_ALWAYS)) kept.add(row);
   return kept;
 }
 
-function toNode({ element, role, depth, folded }: Found): PageNode {
-  if (!folded) return describeNode(element, role, depth);
+function toNode({ element, role, depth, folded }: Found, sight: Sight): PageNode {
+  if (!folded) return describeNode(element, role, depth, sight);
   const name = `${folded} more ${roleOf(element) ?? element.localName}`;
   return { id: idOf(element) + ONWARD, depth, role, name, source: core.originOf(element).source };
 }
@@ -125,7 +126,7 @@ export function outline(start: string | null, onlyActions: boolean): Outline {
     focus: idOfPresent(focused),
     picked: idOfPresent(pointing.picked),
     selection: (!core.isPasswordField(focused) && collapse(String(getSelection()))) || null,
-    nodes: walk.found.filter((found) => kept.has(found)).map(toNode),
+    nodes: walk.found.filter((found) => kept.has(found)).map((found) => toNode(found, walk.sight)),
     omitted: walk.found.length - kept.size,
   };
 }

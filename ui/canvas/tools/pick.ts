@@ -1,6 +1,6 @@
 // Lets the person point at an element, with the mouse or the keyboard. The app hears none of it.
 import { describeElement, labelOf } from "./element";
-import { isControl, isInView, isNamedByContent, pointing, roleOf, shownElements } from "./nodes";
+import { isControl, isNamedByContent, pointing, roleOf, Sight, shownElements } from "./nodes";
 import { ACCENT, fit, openOverlay } from "./overlay";
 
 const SWALLOWED = ["pointerdown", "mousedown", "mouseup", "dblclick", "contextmenu", "keyup", "keypress"];
@@ -57,7 +57,13 @@ export function pick(signal: AbortSignal) {
     const stops = [...shownElements((element) => !isNamedByContent(roleOf(element)))].filter(
       (element) => roleOf(element) || element === current,
     );
-    const index = current ? stops.indexOf(current) + by : Math.max(stops.findIndex(isInView), 0);
+    const sight = new Sight();
+    const index = current
+      ? stops.indexOf(current) + by
+      : Math.max(
+          stops.findIndex((stop) => sight.has(stop)),
+          0,
+        );
     const next = stops.at(index % stops.length) ?? null;
     next?.scrollIntoView({ block: "nearest", behavior: "instant" });
     highlight(next);

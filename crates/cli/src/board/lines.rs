@@ -1,11 +1,25 @@
 //! The board's results as tab-separated lines or as JSON. Programs read both, so no list of records is ever cut.
 
+use flect_protocol::{Attempt, Result};
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 use crate::{
     Printed, Style,
     output::{items, present},
 };
+
+/// For a result as the open app wrote it.
+pub(crate) fn print_json(command: &str, json: String, style: Style) -> Result<Printed> {
+    let text = match command {
+        _ if style.json => json + "\n",
+        "board.list" => {
+            serde_json::from_str::<Vec<CardLine>>(&json).or_fail("read the cards")?.iter().map(CardLine::line).collect()
+        }
+        _ => return Ok(print(command, serde_json::from_str(&json).or_fail("read the result")?, style)),
+    };
+    Ok(Printed { text, exit_code: 0 })
+}
 
 pub(crate) fn print(command: &str, result: Value, style: Style) -> Printed {
     if style.json {
@@ -55,8 +69,27 @@ fn approval(it: &Value) -> String {
 }
 
 fn card(it: &Value) -> String {
-    let assignments = format!("assignments:{}", items(&it["assignments"]).count());
-    line(&[word(&it["task"]["id"]), word(&it["column"]), word(&it["task"]["title"]), &assignments])
+    CardLine::deserialize(it).map(|card| card.line()).unwrap_or_default()
+}
+
+/// Only what a line shows, so that a long list is read without building the rest.
+#[derive(Deserialize)]
+struct CardLine {
+    task: TaskName,
+    column: String,
+    assignments: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct TaskName {
+    id: String,
+    title: String,
+}
+
+impl CardLine {
+    fn line(&self) -> String {
+        line(&[&self.task.id, &self.column, &self.task.title, &format!("assignments:{}", self.assignments.len())])
+    }
 }
 
 fn message(it: &Value) -> String {

@@ -14,7 +14,7 @@ use flect_protocol::{Attempt, Command, PendingApproval, Problem, Result};
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
-pub(crate) use self::lines::print;
+pub(crate) use self::lines::{print, print_json};
 use crate::{Printed, Style, descriptor, grammar::Site, output::FAILURE, system};
 
 /// Finds the models that the user has connected, given the data folder and the environment.

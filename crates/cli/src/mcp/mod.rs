@@ -86,7 +86,11 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("flect", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("Builds and runs web apps in the user's Flect. {}", GUIDE.join(" ")))
+            .with_instructions(format!(
+                "Builds and runs web apps in the user's Flect. {} {}",
+                GUIDE.join(" "),
+                outline::LEGEND
+            ))
     }
 
     async fn list_tools(
@@ -167,13 +171,8 @@ impl Server {
         if name != "interface.schema" {
             result["sequence"] = receipt.sequence.into();
         }
-        if let Some(nodes) = result.get_mut("nodes").filter(|_| name == "canvas.snapshot") {
-            let nodes: Vec<_> = serde_json::from_value(std::mem::replace(nodes, outline::LEGEND.into()))
-                .or_fail("read the snapshot")?;
-            return Ok(CallToolResult::success(vec![ContentBlock::text(format!(
-                "{result}{}",
-                outline::lines(&nodes)
-            ))]));
+        if name == "canvas.snapshot" {
+            return Ok(CallToolResult::success(vec![ContentBlock::text(outline::text(result)?)]));
         }
         Ok(answer(result, failed))
     }

@@ -2,13 +2,25 @@
 
 use std::fmt::Write;
 
-use flect_protocol::Node;
+use flect_protocol::{Attempt, Node, Result};
 use serde_json::Value;
 
-pub(super) const LEGEND: &str = "role id \"name\" path:line; a path omits what it shares with the last";
+pub(super) const LEGEND: &str = "A snapshot's lines are: role id \"name\" path:line [in path:line, where its component \
+    is used]. A place omits what it shares with the last.";
+
+/// One line of JSON without the fields that hold nothing, and then the nodes.
+pub(super) fn text(mut snapshot: Value) -> Result<String> {
+    let nodes: Vec<Node> = serde_json::from_value(snapshot["nodes"].take()).or_fail("read the snapshot")?;
+    for pointer in ["", "/viewport"] {
+        if let Some(Value::Object(fields)) = snapshot.pointer_mut(pointer) {
+            fields.retain(|name, value| name == "sequence" || !(value.is_null() || *value == 0 || *value == false));
+        }
+    }
+    Ok(snapshot.to_string() + &lines(&nodes))
+}
 
 /// Neighbours that one place in the source drew share a line.
-pub(super) fn lines(nodes: &[Node]) -> String {
+fn lines(nodes: &[Node]) -> String {
     let (mut text, mut last_source, mut last_use) = (String::new(), "", "");
     let are_alike = |a: &Node, b: &Node| {
         (a.depth, &a.role, &a.source, &a.used_at) == (b.depth, &b.role, &b.source, &b.used_at) && a.source.is_some()
@@ -23,7 +35,7 @@ pub(super) fn lines(nodes: &[Node]) -> String {
             let _ = states.as_deref().map(|states| write!(text, " [{}]", word(states)));
         }
         let _ = source.as_deref().map(|place| write!(text, " {}", shortened(place, &mut last_source)));
-        let _ = used_at.as_deref().map(|place| write!(text, " used at {}", shortened(place, &mut last_use)));
+        let _ = used_at.as_deref().map(|place| write!(text, " in {}", shortened(place, &mut last_use)));
     }
     text
 }

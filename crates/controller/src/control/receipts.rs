@@ -58,7 +58,7 @@ impl Receipts {
         let (known, running) = (Arc::clone(&self.known), run(envelope));
         tokio::spawn(async move {
             let outcome = running.await;
-            let bytes = serde_json::to_vec(&outcome).map_or(0, |json| json.len());
+            let bytes = outcome.as_ref().map_or_else(|it| it.message.len() + it.help.len(), |it| it.result.get().len());
             finish.send_replace(Some(outcome));
             known.lock().count(id, bytes);
         });
