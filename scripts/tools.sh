@@ -84,6 +84,6 @@ need_browser_tools() {
   if is_mac; then
     [ -d "/Applications/Google Chrome.app" ] || tests/node_modules/.bin/playwright-core install chromium
   else
-    apt_install chromium
+    apt_install chromium chromium-headless-shell
   fi
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
-import { clockOffset, now, watching } from "./measure.mjs";
+import { beside, clockOffset, now, repeat, watching } from "./measure.mjs";
 
 /** Long enough for both to have finished with the last save, and for no watcher to merge two. */
 const BETWEEN_SAVES_MS = 400;
@@ -55,16 +55,11 @@ export async function open(contender, app, browser) {
   return { app, frame, offset, server, close, startMs: seen - offset - began };
 }
 
-/** Each gives the file, the change to it, and what then holds in the page. */
-export const SAVES = {
-  text: (round) => [
-    "src/cards/Card0.tsx",
-    />marker-\d+</,
-    `>marker-${round}<`,
-    `title.textContent === "marker-${round}"`,
-  ],
+/** Each gives the file, the change to it, and what then holds in the page. `component` draws the title. */
+const saves = (component) => ({
+  text: (round) => [component, /marker-\d+/, `marker-${round}`, `title.textContent === "marker-${round}"`],
   "new Tailwind class": (round) => [
-    "src/cards/Card0.tsx",
+    component,
     /mt-\[\d+px\]/,
     `mt-[${round}px]`,
     `getComputedStyle(title).marginTop === "${round}px"`,
@@ -75,10 +70,10 @@ export const SAVES = {
     `--probe: ${round}`,
     `getComputedStyle(title).getPropertyValue("--probe") === "${round}"`,
   ],
-};
+});
 
 /** From just before the write until the page computes the change. */
-export async function timeSave({ app, frame, offset }, [path, from, to, condition]) {
+async function timeSave({ app, frame, offset }, [path, from, to, condition]) {
   const text = readFileSync(join(app, path), "utf8").replace(from, to);
   await frame.evaluate(watching(condition));
   await delay(BETWEEN_SAVES_MS);
@@ -87,4 +82,20 @@ export async function timeSave({ app, frame, offset }, [path, from, to, conditio
   return (await frame.evaluate(() => window.seen)) - offset - began;
 }
 
-export const residentMiB = ({ server }) => Number(execFileSync("ps", ["-o", "rss=", "-p", server.pid])) / 1024;
+const residentMiB = ({ server }) => Number(execFileSync("ps", ["-o", "rss=", "-p", server.pid])) / 1024;
+
+/** Returns the samples of each kind of save, and then the server's memory. */
+export async function timeSaves(opened, component, rounds) {
+  const samples = {};
+  for (const [kind, save] of Object.entries(saves(component)))
+    samples[`Save to page: ${kind}`] = await repeat(rounds, (round) => timeSave(opened, save(round + 2)));
+  return { ...samples, "Server memory": [residentMiB(opened)] };
+}
+
+/** The most that each may be, as a share of Vite's. Any other is a half. */
+const LIMITS = { "Reopen to render": 0.33, "Server memory": 0.4 };
+const SHOW = { "Server memory": ([memory]) => `${memory.toFixed(0)} MiB` };
+
+/** A row for each thing that both have samples of. */
+export const rowsOf = (ours, theirs) =>
+  Object.keys(ours).map((name) => beside(name, [ours[name], theirs[name]], LIMITS[name] ?? 0.5, SHOW[name]));

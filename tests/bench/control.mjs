@@ -4,9 +4,6 @@ import { eventually } from "../support/waiting.mjs";
 import { columns, median, now, ROUNDS, repeat, report, STARTS, spread, timed, timeProgram } from "./measure.mjs";
 import { makeApp, withFlect } from "./running.mjs";
 
-/** A build without the `window` feature, which loads no WebKit. */
-const WINDOWLESS = process.env.FLECT_WINDOWLESS_EXECUTABLE;
-
 const within = (what, times, limit) => [what, spread(times, 1), `${limit} ms`, median(times) <= limit];
 
 async function timeInspects({ cli, mcp }) {
@@ -14,7 +11,6 @@ async function timeInspects({ cli, mcp }) {
   const both = () => ["--version", "inspect"].map((word) => timeProgram([word], environment));
   const [start, inspect] = columns(await repeat(ROUNDS, both));
   const beyond = inspect.map((ms, round) => ms - start[round]);
-  const windowless = "`flect inspect`, built without the window";
   const read = (send) =>
     repeat(ROUNDS * 5, async () => {
       const [ms, { revision }] = await timed(send);
@@ -23,11 +19,8 @@ async function timeInspects({ cli, mcp }) {
     });
   return [
     ["`flect --version`", spread(start, 1), ""],
-    ["`flect inspect`", spread(inspect, 1), ""],
+    within("`flect inspect`", inspect, 10),
     within("`flect inspect`, beyond `flect --version`", beyond, 10),
-    WINDOWLESS
-      ? within(windowless, await repeat(ROUNDS, () => timeProgram(["inspect"], environment, WINDOWLESS)), 10)
-      : [windowless, "Not measured: set FLECT_WINDOWLESS_EXECUTABLE", "10 ms", false],
     within("A read over HTTP, on a new connection", await read(() => cli.fetch("~")), 2),
     within("A read over MCP", await read(async () => (await mcp("flect_inspect")).structuredContent), 2),
   ];

@@ -13,12 +13,25 @@ import { makeApp, withFlect } from "./running.mjs";
 const [FLAT, LINEAR] = [1.5, 10];
 /** A difference that is too small to tell from noise. */
 const NOISE_MS = 2;
+/** The window's driver gives up on a script that runs for long. */
+const REVISIONS_AT_ONCE = 1000;
 
 /** A request is a `command`, and the `words` and `stdin` that say the same on the command line. */
-const WAYS = {
-  CLI: ({ cli }, { words, stdin }) => cli.run([...words, "--json"], { stdin }),
-  MCP: async ({ mcp }, { command }) => (await mcp("flect_command", { command })).structuredContent,
-  browser: ({ flect }, { command }) => flect.send(command.type, command),
+const send = ({ flect }, { command }) => flect.send(command.type, command);
+
+/** Runs in the shell, so that the time is without the driver's. */
+async function timeInShell(command) {
+  const began = performance.now();
+  const reply = await window.sendCommand(JSON.parse(command));
+  return JSON.stringify([performance.now() - began, reply.ok ?? reply]);
+}
+
+/** Each gives the time that a request took, and its result. */
+const shell = async ({ flect }, { command }) => JSON.parse(await flect.host.run(timeInShell, JSON.stringify(command)));
+const BESIDE_A_BROWSER = {
+  CLI: ({ cli }, { words, stdin }) => timed(() => cli.run([...words, "--json"], { stdin })),
+  MCP: ({ mcp }, { command }) => timed(async () => (await mcp("flect_command", { command })).structuredContent),
+  browser: shell,
 };
 const request = (type, input, ...words) => ({ command: { type, ...input }, words });
 const newPath = (name) => join(temporaryFolder(), name);
@@ -31,7 +44,7 @@ async function editing({ flect }, path = "src/cards/Card0.tsx", old = " clicked 
 }
 
 /** So that nothing can be answered from the time before. */
-const change = async (it, path) => assert(isLive(await WAYS.browser(it, await editing(it, path))));
+const change = async (it, path) => assert(isLive(await send(it, await editing(it, path))));
 const afterChange = (prepare) => (it) => change(it).then(() => prepare(it));
 
 const exporting = (format, path = newPath("out")) =>
@@ -53,18 +66,18 @@ const RESTORE = [
 async function timeAll(it, features) {
   const rows = [];
   for (const [name, growth, prepare, isRight] of features) {
-    const sample = async (send) => {
+    const sample = async (time) => {
       const prepared = await prepare(it);
-      const [ms, result] = await timed(() => send(it, prepared));
+      const [ms, result] = await time(it, prepared);
       assert(isRight(result), `${name}: ${JSON.stringify(result).slice(0, 500)}`);
       return ms;
     };
-    await sample(WAYS.browser);
-    for (const [way, send] of Object.entries(WAYS))
+    await sample(shell);
+    for (const [way, time] of Object.entries(it.flect.host.page ? BESIDE_A_BROWSER : { window: shell }))
       rows.push([
         `${name} (${way})`,
         growth,
-        await repeat(Math.ceil(ROUNDS / (growth === FLAT ? 2 : 7)), () => sample(send)),
+        await repeat(Math.ceil(ROUNDS / (growth === FLAT ? 2 : 7)), () => sample(time)),
       ]);
   }
   return rows;
@@ -93,7 +106,8 @@ async function addRevisions(revision, last) {
 
 const history = (it) =>
   compare("Revisions", 1000, async (size) => {
-    await it.flect.host.run(addRevisions, (await it.flect.state()).revision, size);
+    for (let { revision } = await it.flect.state(); revision < size; revision += REVISIONS_AT_ONCE)
+      await it.flect.host.run(addRevisions, revision, Math.min(revision + REVISIONS_AT_ONCE, size));
     return timeAll(it, [
       EDIT,
       [
@@ -112,14 +126,14 @@ const history = (it) =>
 async function timeUpdates(author, recipient) {
   const offer = async () => {
     await change(author);
-    const { path } = await WAYS.browser(author, sharing(false));
+    const { path } = await send(author, sharing(false));
     return request("share.openFile", { path }, "share", "open-file", path);
   };
   const opened = async () => {
-    await WAYS.browser(recipient, await offer());
+    await send(recipient, await offer());
     return request("share.keep", {}, "share", "keep");
   };
-  await WAYS.browser(recipient, await opened());
+  await send(recipient, await opened());
   await recipient.flect.phaseIs("live");
   const forked = (prepare) => () => change(recipient, "src/cards/Card1.tsx").then(prepare);
   return timeAll(recipient, [

@@ -9,7 +9,7 @@ import { measureInstall } from "./install.mjs";
 import { timed } from "./measure.mjs";
 import { measureModel } from "./model.mjs";
 import { measureProducts } from "./products.mjs";
-import { seed } from "./running.mjs";
+import { seed, WINDOW } from "./running.mjs";
 import { measureShell } from "./shell.mjs";
 import { measureSnapshot } from "./snapshot.mjs";
 import { measureBesideVite } from "./vite.mjs";
@@ -23,17 +23,17 @@ const PARTS = {
   snapshot: measureSnapshot,
   control: measureControl,
   shell: measureShell,
-  ...(process.platform === "linux" && { window: measureWindow }),
   products: measureProducts,
   board: measureBoard,
   features: measureFeatures,
+  ...(process.platform === "linux" && { window: measureWindow, "window-features": () => measureFeatures(WINDOW) }),
 };
 const NAMED = Object.keys(PARTS);
 const parts = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000", "10000", ...NAMED];
 if (!parts.every((part) => NAMED.includes(part) || Number(part) >= 1))
   throw new Error(`Give numbers of components, or ${NAMED.join(", ")}.`);
 
-const browser = await launchChromium();
+const browser = await launchChromium(["chromium"]);
 console.log(`${cpus().length} × ${cpus()[0].model}, Chromium ${browser.version()}, seed ${seed}`);
 console.log("Figures are medians, with the 95th percentile in brackets.");
 const missed = [];

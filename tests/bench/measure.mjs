@@ -80,9 +80,9 @@ export function beside(what, [ours, theirs], limit, show = spread) {
 }
 
 /** From starting the executable until it has exited, with its output thrown away. */
-export function timeProgram(words, env, executable = FLECT) {
+export function timeProgram(words, env) {
   const began = now();
-  assert.equal(spawnSync(executable, words, { env, stdio: "ignore" }).status, 0);
+  assert.equal(spawnSync(FLECT, words, { env, stdio: "ignore" }).status, 0);
   return now() - began;
 }
 

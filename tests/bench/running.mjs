@@ -12,6 +12,7 @@ import { AFTER_TEXT } from "../support/model/reply.mjs";
 import { startModel } from "../support/model-server.mjs";
 import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
 import { eventually } from "../support/waiting.mjs";
+import { openInWindow } from "../support/window.mjs";
 
 export const seed = process.env.SEED ?? String(1 + Math.floor(Math.random() * 1e6));
 
@@ -42,19 +43,34 @@ export async function connectMcp({ after }, server) {
   };
 }
 
+/** In place of a browser. */
+export const WINDOW = Symbol("the window");
+
+async function openShell(browser, environment, args, after) {
+  if (browser === WINDOW) {
+    const host = await openInWindow({ environment, args });
+    after(host.kill);
+    return { host, server: host.process };
+  }
+  const server = start(FLECT, ["serve", ...args], { env: environment });
+  after(server.stop);
+  const host = await openTab(browser, await server.firstLine);
+  after(() => host.page.close());
+  return { host, server };
+}
+
 /**
- * Runs `work` on `flect serve` in a tab, with a new data folder, a scripted model and local control. Without `app`, its
- * workspace is empty. What is given to `after` runs at the end.
+ * Runs `work` on Flect with a new data folder, a scripted model and local control. Without `app`, its workspace is
+ * empty. What is given to `after` runs at the end.
  */
 export async function withFlect(browser, { app, environment }, work) {
   const model = await startModel();
   const env = { ...(await bareEnvironment(temporaryFolder())), ...model.env, ...environment };
-  const server = start(FLECT, app ? ["serve", app] : ["serve"], { env });
-  const closers = [model.close, server.stop];
+  const closers = [model.close];
   const after = (close) => closers.push(close);
   try {
-    const flect = new Driver(await openTab(browser, await server.firstLine));
-    after(() => flect.host.page.close());
+    const { host, server } = await openShell(browser, env, app ? [app] : [], after);
+    const flect = new Driver(host);
     await eventually(() => flect.phaseIs(app ? "live" : "empty"));
     await eventually(async () => assert.equal((await flect.state()).model.searching, false));
     await flect.send("control.enable");

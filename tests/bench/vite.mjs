@@ -2,12 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { flect, open, residentMiB, SAVES, timeSave, vite } from "./contenders.mjs";
-import { beside, counted, ROUNDS, repeat, report, STARTS } from "./measure.mjs";
+import { flect, open, rowsOf, timeSaves, vite } from "./contenders.mjs";
+import { counted, ROUNDS, report, STARTS } from "./measure.mjs";
 import { makeApp } from "./running.mjs";
 
-/** The most that each may be, as a share of Vite's. Any other is a half. */
-const LIMITS = { "Reopen to render": 0.33, "Server memory": 0.4 };
 let packages;
 
 function installVite() {
@@ -32,9 +30,7 @@ async function measure(contender, size, browser) {
         times.push(opened.startMs);
       }
     }
-    for (const [kind, save] of Object.entries(SAVES))
-      samples[`Save to page: ${kind}`] = await repeat(saves, (round) => timeSave(opened, save(round + 2)));
-    return { ...samples, "Server memory": [residentMiB(opened)] };
+    return { ...samples, ...(await timeSaves(opened, "src/cards/Card0.tsx", saves)) };
   } finally {
     await opened?.close();
   }
@@ -44,9 +40,5 @@ export async function measureBesideVite(browser, size) {
   packages ??= installVite();
   const { version } = JSON.parse(readFileSync(join(packages, "vite/package.json")));
   const [ours, theirs] = [await measure(flect, size, browser), await measure(vite, size, browser)];
-  const show = { "Server memory": ([memory]) => `${memory.toFixed(0)} MiB` };
-  return report(
-    [`${counted(size)} components`, "Flect", `Vite ${version}`, "Ratio", "Limit"],
-    Object.keys(ours).map((name) => beside(name, [ours[name], theirs[name]], LIMITS[name] ?? 0.5, show[name])),
-  );
+  return report([`${counted(size)} components`, "Flect", `Vite ${version}`, "Ratio", "Limit"], rowsOf(ours, theirs));
 }

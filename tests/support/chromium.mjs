@@ -5,8 +5,9 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { FLECT, start } from "./processes.mjs";
 
-export function launchChromium() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+/** The headless shell is the same engine without a browser's own interface, and costs a test a third less. */
+export function launchChromium(names = ["chromium-headless-shell", "chromium"]) {
+  const onPath = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   const places = [
     process.env.CHROMIUM,
     ...onPath,
@@ -15,7 +16,8 @@ export function launchChromium() {
   ];
   const executablePath = places.find((place) => place && existsSync(place));
   assert(executablePath, "Install Chromium, or set CHROMIUM to a Chrome executable.");
-  return chromium.launch({ executablePath, args: ["--disable-quic"] });
+  // The whole browser gives each site a process without being asked.
+  return chromium.launch({ executablePath, args: ["--disable-quic", "--site-per-process"] });
 }
 
 /** Sends commands over the shell's own socket, since a second socket would be a second tab. */
