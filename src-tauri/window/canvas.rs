@@ -2,13 +2,13 @@
 //!
 //! Webviews belong to the main thread, so this state does too.
 
-use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc};
+use std::{borrow::Cow, cell::RefCell, net::Ipv4Addr, sync::Arc, time::Duration};
 
 use flect_canvas::{Canvas, Canvases, Host};
 use flect_controller::Controller;
 use flect_protocol::{Attempt, Event, Problem, Result, limits::GESTURE_LIFE};
 use tauri::WebviewWindow;
-use tokio::net::TcpSocket;
+use tokio::{net::TcpSocket, sync::Notify};
 use wry::{
     NewWindowResponse, PermissionKind, PermissionResponse, ProxyConfig, ProxyEndpoint, WebContext, WebViewBuilder,
 };
@@ -16,6 +16,9 @@ use wry::{
 use super::{cannot_open, platform};
 
 const SCHEME: &str = "flect-app";
+/// A canvas's two processes would take the cores from the shell, so the first one waits until the shell places it.
+static SHELL_IS_DRAWN: Notify = Notify::const_new();
+const WAIT_FOR_SHELL: Duration = Duration::from_secs(3);
 
 /// In CSS pixels, from the shell's top left corner.
 #[derive(Clone, Copy, serde::Deserialize)]
@@ -72,6 +75,7 @@ pub fn install(window: &WebviewWindow, controller: Arc<Controller>) -> Result<()
     }));
     let window = window.clone();
     tokio::spawn(async move {
+        let _ = tokio::time::timeout(WAIT_FOR_SHELL, SHELL_IS_DRAWN.notified()).await;
         loop {
             let canvases = seat.next().await;
             let _ = window.run_on_main_thread(move || with_frame(|frame| frame.fill(canvases)));
@@ -81,6 +85,7 @@ pub fn install(window: &WebviewWindow, controller: Arc<Controller>) -> Result<()
 }
 
 pub fn place(bounds: Option<Bounds>) {
+    SHELL_IS_DRAWN.notify_one();
     with_frame(|frame| {
         frame.bounds = bounds;
         frame.arrange();

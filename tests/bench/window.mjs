@@ -46,7 +46,8 @@ async function connectScreen(display) {
       const { data } = await ask("GetImage", 2, screen[0].root, x, 150, 1, 700, 0xffffff);
       return data.some((byte, index) => byte !== data[index % 4]);
     },
-    close: () => client.terminate(),
+    // The server may go before the connection has.
+    close: () => client.on("error", () => {}).terminate(),
   };
 }
 
@@ -65,7 +66,7 @@ const processesOf = ({ pid }, ...filter) =>
     .split("\n");
 const pssMiB = (pid) => readFileSync(`/proc/${pid}/smaps_rollup`, "utf8").match(/^Pss: +(\d+)/m)[1] / 1024;
 
-/** Returns the time from its start until its field has taken a key and is drawn, and then what `read` finds. */
+/** Returns the time until its field has taken a key and is drawn, and until its app is too. Then what `read` finds. */
 async function launch(screen, [executable, args, env], read) {
   const began = now();
   const program = start(executable, args, { env, detached: true });
@@ -74,9 +75,10 @@ async function launch(screen, [executable, args, env], read) {
     await until(() => screen.isDrawnAt(COMPOSER_X));
     const ms = now() - began;
     await until(() => screen.isDrawnAt(CANVAS_X));
+    const appMs = now() - began;
     await delay(SETTLE_MS);
     assert.equal(processesOf(program, "WebKitWebProces").length, 2);
-    return [ms, await read(processesOf(program))];
+    return [ms, appMs, await read(processesOf(program))];
   } finally {
     process.kill(-program.pid, "SIGKILL");
     await program.exited;
@@ -102,13 +104,14 @@ export async function measureWindow(browser) {
     const both = async (read) =>
       columns([await launch(screen, [FLECT, ["app"], ours], read), await launch(screen, [EMPTY, [], theirs], read)]);
     // The first launch of each fills its caches, and its time is left out.
-    const [, idle] = await both((pids) => delay(BLINK_MS).then(() => busyPercent(pids, IDLE_MS)));
+    const [, , idle] = await both((pids) => delay(BLINK_MS).then(() => busyPercent(pids, IDLE_MS)));
     const rounds = await repeat(STARTS, () => both((pids) => pids.map(pssMiB).reduce((sum, size) => sum + size)));
-    const [times, memory] = columns(rounds).map(columns);
+    const [times, appTimes, memory] = columns(rounds).map(columns);
     return report(
       ["The window, with a starter open", "Flect", "An empty window", "Ratio", "Limit"],
       [
         beside("Launch to a usable composer", times, LIMIT),
+        ["Launch to the app", ...appTimes.map((samples) => spread(samples)), "", ""],
         beside("Memory of all its processes (PSS)", memory, LIMIT, (sizes) => spread(sizes, 0, "MiB")),
         ["Idle, as a share of a core", ...idle.map((busy) => `${busy.toFixed(2)}%`), "", "0.5%", idle[0] < 0.5],
       ],
