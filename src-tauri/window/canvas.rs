@@ -75,10 +75,12 @@ pub fn install(window: &WebviewWindow, controller: Arc<Controller>) -> Result<()
     }));
     let window = window.clone();
     tokio::spawn(async move {
+        // The seat is taken at once, so that an edit waits for the canvas's verdict.
+        let mut canvases = seat.next().await;
         let _ = tokio::time::timeout(WAIT_FOR_SHELL, SHELL_IS_DRAWN.notified()).await;
         loop {
-            let canvases = seat.next().await;
             let _ = window.run_on_main_thread(move || with_frame(|frame| frame.fill(canvases)));
+            canvases = seat.next().await;
         }
     });
     Ok(())

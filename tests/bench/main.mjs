@@ -33,7 +33,7 @@ const parts = process.argv.length > 2 ? process.argv.slice(2) : ["30", "1000", "
 if (!parts.every((part) => NAMED.includes(part) || Number(part) >= 1))
   throw new Error(`Give numbers of components, or ${NAMED.join(", ")}.`);
 
-const browser = await launchChromium(["chromium"]);
+const browser = await launchChromium({ whole: true });
 console.log(`${cpus().length} × ${cpus()[0].model}, Chromium ${browser.version()}, seed ${seed}`);
 console.log("Figures are medians, with the 95th percentile in brackets.");
 const missed = [];

@@ -145,7 +145,8 @@ const SYSTEM = {
 
 inBothHosts("forms, confirm, the clipboard, downloads, file inputs and links work", async (context, host) => {
   const files = { "index.html": ORDINARY, "about.html": "<h1>About this</h1>" };
-  const flect = await openFlect(context, host, { files, programs: { "xdg-open": 'echo "$1" > "$HOME/opened"' } });
+  const programs = { "xdg-open": 'echo "$1" > "$HOME/opened"' };
+  const flect = await openFlect(context, host, { files, programs, whole: true });
   const system = SYSTEM[host](flect);
   await flect.typeInCanvas("Query", "tea");
   await flect.host.press("Enter");

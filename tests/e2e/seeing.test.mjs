@@ -398,3 +398,14 @@ inBothHosts("a page's first questions, asked together, agree on its ids", async 
   const { nodes } = await flect.send("canvas.snapshot");
   for (const { ok } of JSON.parse(snapshots)) assert.deepEqual(ok.nodes, nodes);
 });
+
+test("a control's name is the one that a screen reader gives it", async (context) => {
+  const page = `<button>Pay $<!---->5</button> <button title="Close"></button> <button aria-label="Menu">≡</button>
+    <label for="next">Next page</label> <button id="next">→</button> <label>Help <button>?</button></label>`;
+  const flect = await openFlect(context, "chromium", { files: { "index.html": `<meta charset="utf-8">${page}` } });
+  const { actions } = await flect.send("action.list");
+  assert.deepEqual(
+    actions.map(({ name }) => name),
+    ["Pay $5", "Close", "Menu", "Next page", "Help"],
+  );
+});

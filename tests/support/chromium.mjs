@@ -5,8 +5,9 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { FLECT, start } from "./processes.mjs";
 
-/** The headless shell is the same engine without a browser's own interface, and costs a test a third less. */
-export function launchChromium(names = ["chromium-headless-shell", "chromium"]) {
+/** Unless it must be `whole`, this is the headless shell: the same engine, at two thirds of the cost. */
+export function launchChromium({ whole } = {}) {
+  const names = whole ? ["chromium"] : ["chromium-headless-shell", "chromium"];
   const onPath = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   const places = [
     process.env.CHROMIUM,
@@ -67,9 +68,9 @@ export async function openTab(browser, url, { dark = false } = {}) {
   };
 }
 
-export async function openInChromium({ environment, args, dark }) {
+export async function openInChromium({ environment, args, dark, whole }) {
   const flect = start(FLECT, ["serve", ...args], { env: environment });
-  const [url, browser] = await Promise.all([flect.firstLine, launchChromium()]);
+  const [url, browser] = await Promise.all([flect.firstLine, launchChromium({ whole })]);
   const stop = async (signal) => {
     const code = await flect.stop(signal);
     await browser.close();

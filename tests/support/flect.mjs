@@ -197,7 +197,7 @@ class Flect extends Driver {
   }
 
   async open(args = []) {
-    this.host = await this.opener({ environment: this.environment, args, dark: this.dark });
+    this.host = await this.opener({ environment: this.environment, args, dark: this.dark, whole: this.whole });
     await eventually(async () => assert.equal((await this.state()).model.searching, false));
   }
 
@@ -244,13 +244,14 @@ export const resultIn = Flect.resultIn;
 export async function openFlect(
   context,
   host,
-  { files, model = {}, programs, environment, cold, dark, phase = "live" } = {},
+  { files, model = {}, programs, environment, cold, dark, whole, phase = "live" } = {},
 ) {
   const scratch = temporaryFolder();
   const server = model && (await startModel(model));
   const flect = new Flect(OPENERS[host], {
     scratch,
     dark,
+    whole,
     model: server,
     folder: join(scratch, "my app"),
     environment: { ...(await bareEnvironment(scratch)), ...server?.env, ...environment },

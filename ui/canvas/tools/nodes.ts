@@ -183,22 +183,20 @@ export const isControl = (role: string | null) => role === "clickable" || CONTRO
 /** Whether its name already says all that is written inside it. */
 export const isNamedByContent = (role: string | null) => role === "heading" || CONTROL_ROLES.test(role ?? "");
 
-/** A heading, link or button that holds only text and can have no label. Its name needs no working out. */
-function isOnlyText(element: Element) {
-  const isPlain = /^(?:h[1-6]|a|button)$/.test(element.localName) && element.childElementCount === 0;
-  return (
-    isPlain && !element.id && !element.hasAttribute("role") && !element.closest("label") && ownText(element) !== ""
-  );
+/** A heading, link or button that holds only text, and can have no label, needs no working out. */
+function accessibleName(element: Element) {
+  const isPlain = element.matches(":is(h1, h2, h3, h4, h5, h6, a, button):not([id], [role], [aria-hidden], label *)");
+  const text = isPlain && element.childElementCount === 0 && !isLabelled(element) && element.textContent?.trim();
+  return text || computeAccessibleName(element);
 }
+
+const isLabelled = (element: Element) => element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
 
 export function nameOf(element: Element, role: string | null) {
   if (role === "clickable") return collapse(element.textContent ?? "");
-  const isLabelled = element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
   const name =
-    isNamedByContent(role) || role === "img" || isLabelled
-      ? isLabelled || !isOnlyText(element)
-        ? computeAccessibleName(element)
-        : ownText(element)
+    isNamedByContent(role) || role === "img" || isLabelled(element)
+      ? accessibleName(element)
       : isSentence(element)
         ? (element.shadowRoot ?? element).textContent || ownText(element)
         : ownText(element);

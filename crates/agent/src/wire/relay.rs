@@ -31,15 +31,14 @@ const MAX_EVENT_BYTES: usize = 4 << 20;
 pub(super) struct Relay {
     /// It stands for the endpoint's.
     pub url: String,
-    listener: TcpListener,
     /// genai sees only an answer that ends.
     failure: Arc<Mutex<Option<Failure>>>,
 }
 
 impl Relay {
-    pub async fn open() -> io::Result<Self> {
+    pub async fn open() -> io::Result<(Self, TcpListener)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        Ok(Self { url: format!("http://{}", listener.local_addr()?), listener, failure: Arc::default() })
+        Ok((Self { url: format!("http://{}", listener.local_addr()?), failure: Arc::default() }, listener))
     }
 
     /// Why the answer ended, if the provider did not end it.
@@ -47,9 +46,10 @@ impl Relay {
         self.failure.lock().take()
     }
 
-    /// It adds no key, so another program that connects first gains nothing.
-    pub async fn carry(&self, endpoint: &Endpoint, stall: Duration) -> io::Result<()> {
-        let (socket, _) = self.listener.accept().await?;
+    /// It adds no key, so another program that connects first gains nothing. genai is then refused, and tries again.
+    pub async fn carry(&self, listener: TcpListener, endpoint: &Endpoint, stall: Duration) -> io::Result<()> {
+        let (socket, _) = listener.accept().await?;
+        drop(listener);
         socket.set_nodelay(true)?;
         let answer = |request| async move {
             let events = forward(request, endpoint, stall).await.map(Events::new);

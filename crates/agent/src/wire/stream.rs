@@ -18,8 +18,8 @@ use crate::{
 };
 
 pub(super) async fn send(request: Request<'_>, listener: Listener<'_>) -> Result<Reply, Failure> {
-    let relay = Relay::open().await.map_err(|error| Failure::caused_by(Cause::Unreachable, &error))?;
-    let carrying = relay.carry(request.endpoint, request.stall);
+    let (relay, port) = Relay::open().await.map_err(|error| Failure::caused_by(Cause::Unreachable, &error))?;
+    let carrying = relay.carry(port, request.endpoint, request.stall);
     let outcome = tokio::select! {
         biased;
         outcome = read(request, &relay.url, listener) => outcome,
