@@ -93,11 +93,11 @@ async fn run(
                 return board::print_json(name, json, style);
             };
             let result = Local::new(site.workflow.as_deref(), find_models)?.run(&command, site).await?;
-            return Ok(board::print(name, result, style));
+            return board::print(name, result, style);
         }
         Some(Action::Host(action)) => match action {
             HostAction::Validate(it) => return Local::nearby(it.workflow, find_models)?.validate(style),
-            HostAction::Doctor(it) => return Ok(Local::nearby(it.workflow, find_models)?.doctor(style).await),
+            HostAction::Doctor(it) => return Local::nearby(it.workflow, find_models)?.doctor(style).await,
             HostAction::Status => computer(Duration::MAX).client.status().await?,
             HostAction::Watch { after, timeout } => {
                 let patience = timeout.map(|seconds| Duration::from_secs(seconds.into()));

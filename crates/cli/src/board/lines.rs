@@ -1,7 +1,7 @@
 //! The board's results as tab-separated lines or as JSON. Programs read both, so no list of records is ever cut.
 
 use flect_protocol::{Attempt, Result};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::Value;
 
 use crate::{
@@ -13,17 +13,15 @@ use crate::{
 pub(crate) fn print_json(command: &str, json: String, style: Style) -> Result<Printed> {
     let text = match command {
         _ if style.json => json + "\n",
-        "board.list" => {
-            serde_json::from_str::<Vec<CardLine>>(&json).or_fail("read the cards")?.iter().map(CardLine::line).collect()
-        }
-        _ => return Ok(print(command, serde_json::from_str(&json).or_fail("read the result")?, style)),
+        "board.list" => cards(&mut serde_json::Deserializer::from_str(&json))?,
+        _ => return print(command, serde_json::from_str(&json).or_fail("read the result")?, style),
     };
     Ok(Printed { text, exit_code: 0 })
 }
 
-pub(crate) fn print(command: &str, result: Value, style: Style) -> Printed {
+pub(crate) fn print(command: &str, result: Value, style: Style) -> Result<Printed> {
     if style.json {
-        return Printed { text: result.to_string() + "\n", exit_code: 0 };
+        return Ok(Printed { text: result.to_string() + "\n", exit_code: 0 });
     }
     let each = |list: &Value, line: fn(&Value) -> String| items(list).map(line).collect::<String>();
     let record = || each(&result["approvals"], approval) + &each(&result["messages"], message);
@@ -33,13 +31,13 @@ pub(crate) fn print(command: &str, result: Value, style: Style) -> Printed {
         "run.show" => run(&result["run"]) + &record(),
         "approval.list" => each(&result, approval),
         "approval.resolve" => approval(&result),
-        "board.list" => each(&result, card),
+        "board.list" => cards(&result)?,
         "board.diff" => {
             let omitted = Some(&result["omitted"]).filter(|count| **count != 0);
             each(&result["files"], patch)
                 + &omitted.map(|count| line(&["omitted", &format!("{count} more files")])).unwrap_or_default()
         }
-        "board.preview" => return style.print(present(command, result), 0),
+        "board.preview" => return Ok(style.print(present(command, result), 0)),
         "council.start" | "build.start" => {
             let turns = ["turns", "build_turns", "review_turns"].map(|list| each(&result[list], turn)).concat();
             line(&[word(&result["card_id"]), word(&result["column"])])
@@ -50,9 +48,9 @@ pub(crate) fn print(command: &str, result: Value, style: Style) -> Printed {
             line(&["ok", word(&result["workflow"])]) + &each(&result["notes"], |note| line(&["note", word(note)]))
         }
         "doctor" => each(&result, |it| line(&["status", "check", "detail"].map(|field| word(&it[field])))),
-        _ => card(&result),
+        _ => CardLine::deserialize(&result).or_fail("read the card")?.line(),
     };
-    Printed { text, exit_code: 0 }
+    Ok(Printed { text, exit_code: 0 })
 }
 
 fn task(it: &Value) -> String {
@@ -68,8 +66,8 @@ fn approval(it: &Value) -> String {
     line(&[word(&it["id"]), word(&it["status"]), &capital(&it["risk"]), &run, word(&it["reason"])])
 }
 
-fn card(it: &Value) -> String {
-    CardLine::deserialize(it).map(|card| card.line()).unwrap_or_default()
+fn cards<'a>(list: impl Deserializer<'a, Error = serde_json::Error>) -> Result<String> {
+    Ok(Vec::<CardLine>::deserialize(list).or_fail("read the cards")?.iter().map(CardLine::line).collect())
 }
 
 /// Only what a line shows, so that a long list is read without building the rest.

@@ -74,13 +74,13 @@ impl Local {
         let file = file.to_string_lossy();
         let report =
             json!({ "ok": true, "workflow": file, "default_agent": default_agent, "agents": declared, "notes": notes });
-        Ok(print("validate", report, style))
+        print("validate", report, style)
     }
 
-    pub async fn doctor(&self, style: Style) -> Printed {
+    pub async fn doctor(&self, style: Style) -> Result<Printed> {
         let findings = examine(&self.venue()).await;
         let exit_code = if findings.iter().any(|finding| finding.status == "failed") { FAILURE } else { 0 };
-        Printed { exit_code, ..print("doctor", json!(findings), style) }
+        Ok(Printed { exit_code, ..print("doctor", json!(findings), style)? })
     }
 
     fn venue(&self) -> Venue<'_> {
