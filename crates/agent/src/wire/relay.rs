@@ -48,7 +48,9 @@ impl Relay {
 
     /// It adds no key, so another program that connects first gains nothing. genai is then refused, and tries again.
     pub async fn carry(&self, listener: TcpListener, endpoint: &Endpoint, stall: Duration) -> io::Result<()> {
-        let (socket, _) = listener.accept().await?;
+        // A client is slow to build the first time, so the provider's is built while genai's is.
+        let (accepted, _) = tokio::join!(listener.accept(), http::client(endpoint));
+        let (socket, _) = accepted?;
         drop(listener);
         socket.set_nodelay(true)?;
         let answer = |request| async move {

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use flate2::bufread::ZlibDecoder;
@@ -26,6 +26,8 @@ pub enum Excess {
     Total,
     #[error("its repository is truncated or damaged")]
     Damaged(#[from] io::Error),
+    #[error("its download could not be read back to check its size: {0}")]
+    Unreadable(io::Error),
 }
 
 pub fn require_bounded_pack(mut pack: impl BufRead) -> Result<(), Excess> {
@@ -54,10 +56,7 @@ impl Download {
         let pack = match &mut self.pack {
             Some(pack) => pack,
             empty => {
-                // Only a finished pack has an ending to its name.
-                let mut paths = fs::read_dir(&self.folder)?.filter_map(|entry| Some(entry.ok()?.path()));
-                let path = paths.find(|path| path.extension().is_none()).ok_or_else(damaged)?;
-                let mut pack = BufReader::new(File::open(path)?);
+                let mut pack = BufReader::new(unfinished_pack(&self.folder).map_err(Excess::Unreadable)?);
                 object_count(&mut pack)?;
                 empty.insert(pack)
             }
@@ -67,6 +66,12 @@ impl Download {
         pack.seek(SeekFrom::Start(position))?;
         (std::mem::replace(&mut self.weighed, arrived)..arrived).try_for_each(|_| weigh_object(pack, &mut self.total))
     }
+}
+
+/// Only a finished pack has an ending to its name.
+fn unfinished_pack(folder: &Path) -> io::Result<File> {
+    let mut paths = fs::read_dir(folder)?.filter_map(|entry| Some(entry.ok()?.path()));
+    File::open(paths.find(|path| path.extension().is_none()).ok_or(io::ErrorKind::NotFound)?)
 }
 
 fn object_count(pack: &mut impl Read) -> Result<usize, Excess> {
