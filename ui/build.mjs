@@ -13,14 +13,14 @@ const oneSharedChunk = {
   name: "one-shared-chunk",
   setup(build) {
     build.onLoad({ filter: /shell.(rail.(extras|panes|popups)|conversation.Markdown)\.tsx?$/ }, async ({ path }) => ({
-      contents: `import "../App";${await readFile(path, "utf8")}`,
+      contents: `import "../main";${await readFile(path, "utf8")}`,
       loader: "tsx",
     }));
   },
 };
 
 await rm(out, { recursive: true, force: true });
-const [{ metafile }] = await Promise.all([
+const [{ metafile }, { outputFiles: styles }] = await Promise.all([
   build({
     ...shared,
     entryPoints: ["shell/main.tsx"],
@@ -28,10 +28,10 @@ const [{ metafile }] = await Promise.all([
     format: "esm",
     splitting: true,
     jsx: "automatic",
-    loader: { ".svg": "file" },
     metafile: true,
     plugins: [oneSharedChunk],
   }),
+  build({ ...shared, entryPoints: ["shell/styles/index.css"], write: false }),
   build({
     ...shared,
     entryPoints: {
@@ -50,8 +50,10 @@ const [{ metafile }] = await Promise.all([
   }),
 ]);
 
+// Each request delays the first drawing, so the page holds its styles, and names the chunk that its entry only imports.
 const main = Object.values(metafile.outputs).find(({ entryPoint }) => entryPoint === "shell/main.tsx");
-const needed = main.imports.filter(({ kind }) => kind === "import-statement");
-const links = needed.map(({ path }) => `<link rel="modulepreload" href="${basename(path)}" />`).join("");
+const scripts = main.imports.map(({ path }) => `<script type="module" src="${basename(path)}"></script>`);
 const page = await readFile(join(here, "shell/index.html"), "utf8");
-await writeFile(join(out, "shell/index.html"), page.replace("</head>", `${links}</head>`));
+const head = `${scripts.join("")}<style>${styles[0].text}</style></head>`;
+await writeFile(join(out, "shell/index.html"), page.split("</head>").join(head));
+await rm(join(out, "shell/main.js"));

@@ -1,4 +1,4 @@
-// The window's IPC. Import it lazily: a browser never needs it.
+// The window's IPC.
 
 import { Channel, invoke } from "@tauri-apps/api/core";
 import type { Event, Reply } from "../../generated/protocol";
@@ -7,7 +7,10 @@ import type { Exchange } from "./transport";
 /** In CSS pixels. */
 export type Bounds = { x: number; y: number; width: number; height: number };
 
-export const exchange: Exchange = (command) => invoke<Reply>("command", { command });
-export const subscribe = (receive: (event: Event) => void) => invoke("subscribe", { events: new Channel(receive) });
+export function openIpc(receive: (event: Event) => void, lost: () => void): Exchange {
+  invoke("subscribe", { events: new Channel(receive) }).catch(lost);
+  return (command) => invoke<Reply>("command", { command });
+}
+
 export const placeCanvas = (bounds: Bounds | null) => invoke("place_canvas", { bounds });
-export const focusCanvas = () => invoke("focus_canvas");
+export const focusWebview = () => invoke("focus_canvas");

@@ -2,6 +2,7 @@
 
 import type { Api, Event, Problem, Reply } from "../../generated/protocol";
 import { createStore } from "../state/store";
+import { openIpc } from "./native";
 import { openSocket } from "./socket";
 
 export type Command = { type: keyof Api };
@@ -24,7 +25,6 @@ export function problemOf(error: unknown): Problem {
 }
 
 const listeners = new Set<(event: Event) => void>();
-let exchange: Exchange;
 
 /** Returns a function that stops listening. */
 export function onEvent<Type extends Event["type"]>(type: Type, handle: (event: EventOf<Type>) => void) {
@@ -41,16 +41,7 @@ function receive(event: Event) {
   connection.set("open");
 }
 
-export function connect() {
-  const lost = () => connection.set("lost");
-  if (inWindow) {
-    const native = import("./native");
-    exchange = async (command) => (await native).exchange(command);
-    native.then(({ subscribe }) => subscribe(receive)).catch(lost);
-  } else {
-    exchange = openSocket(receive, lost);
-  }
-}
+const exchange = (inWindow ? openIpc : openSocket)(receive, () => connection.set("lost"));
 
 export async function send<Name extends keyof Api>(name: Name, input: Api[Name]["input"]) {
   const reply = await exchange({ ...input, type: name });

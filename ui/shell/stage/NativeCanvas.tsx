@@ -1,10 +1,10 @@
 import { useEffect, useRef } from "react";
-import type { Bounds } from "../host/native";
+import { type Bounds, placeCanvas } from "../host/native";
 import { report } from "../state/notices";
 import { focusCanvas } from "./focus";
 
 function place(bounds: Bounds | null) {
-  import("../host/native").then(({ placeCanvas }) => placeCanvas(bounds)).catch(report);
+  placeCanvas(bounds).catch(report);
 }
 
 /** The canvas in the window: a webview of its own, laid over the space that this element keeps for it. */

@@ -1,9 +1,10 @@
+import { focusWebview } from "../host/native";
 import { inWindow } from "../host/transport";
 import { report } from "../state/notices";
 import { createStore } from "../state/store";
 
 export function focusCanvas() {
-  if (inWindow) import("../host/native").then((native) => native.focusCanvas()).catch(report);
+  if (inWindow) focusWebview().catch(report);
   else document.querySelector<HTMLIFrameElement>("iframe.canvas")?.contentWindow?.focus();
 }
 
