@@ -43,6 +43,8 @@ impl Drop for Toolchain {
 
 /// What a build needs from its workspace that no revision holds.
 pub trait Host: Send + Sync {
+    /// Tells its output from any other workspace's in the cache. Without one, none is kept.
+    fn name(&self) -> Option<String>;
     /// A file that history leaves out, unless it may hold secrets.
     fn ignored_file(&self, path: &WorkspacePath) -> Option<File>;
     /// What is on disk below a folder, ignored or not.
@@ -55,6 +57,10 @@ pub trait Host: Send + Sync {
 struct Nowhere;
 
 impl Host for Nowhere {
+    fn name(&self) -> Option<String> {
+        None
+    }
+
     fn ignored_file(&self, _: &WorkspacePath) -> Option<File> {
         None
     }

@@ -3,16 +3,24 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use flect_compiler::{Context, Host, Toolchain};
-use flect_protocol::{File, Result, WorkspacePath};
+use flect_protocol::{File, Result, WorkspaceId, WorkspacePath};
 use flect_workspace::{Surroundings, Workspace};
 
 pub(super) fn context(workspace: &Workspace, toolchain: Arc<Toolchain>) -> Result<Arc<Context>> {
-    Ok(Context::new(toolchain, Around(Arc::clone(&workspace.surroundings)), workspace.surroundings.pins()?))
+    Ok(Context::new(
+        toolchain,
+        Around(Arc::clone(&workspace.surroundings), workspace.id),
+        workspace.surroundings.pins()?,
+    ))
 }
 
-struct Around(Arc<Surroundings>);
+struct Around(Arc<Surroundings>, WorkspaceId);
 
 impl Host for Around {
+    fn name(&self) -> Option<String> {
+        Some(self.1.to_string())
+    }
+
     fn ignored_file(&self, path: &WorkspacePath) -> Option<File> {
         self.0.ignored_file(path)
     }

@@ -1,9 +1,10 @@
 //! Style sheets, from source to the text that the page gets.
 //!
-//! Tailwind 4 sees only the rules that need it; each run of plain rules is a marker to it. So an
-//! edit to plain CSS does not start Tailwind at all, and a new class does not parse anything again.
+//! Tailwind sees only what needs it, and a marker for the rest. So an edit to plain CSS does not
+//! start Tailwind at all, and a new class does not parse anything again.
 
 mod lightning;
+mod mask;
 mod sheet;
 mod tailwind;
 
@@ -74,11 +75,11 @@ impl Styles {
             let output = sheet
                 .tailwind
                 .as_ref()
-                .map(|_| tailwind.build(files, path, classes, &variables))
+                .map(|(_, mask)| tailwind.build(files, path, classes, &variables).map(|built| (mask, built)))
                 .transpose()
                 .map_err(fault)?;
-            if text.is_none() || output.is_some_and(|(_, is_new)| is_new) {
-                let css = output.map_or_else(|| sheet.as_plain(), |(output, _)| sheet.with_plain_rules(output));
+            if text.is_none() || output.is_some_and(|(_, (_, is_new))| is_new) {
+                let css = output.map_or_else(|| sheet.as_plain(), |(mask, (output, _))| mask.lift(output));
                 let css = if path.ends_with(".module.css") {
                     lightning::scope(path, &css).map_err(|fault| vec![fault])?.0
                 } else {
@@ -101,8 +102,8 @@ impl Styles {
                 sheet
             }
         };
-        if let Some((package, input)) = &sheet.tailwind {
-            self.tailwind.lock().compile(files, package, path, input);
+        if let Some((package, mask)) = &sheet.tailwind {
+            self.tailwind.lock().compile(files, package, path, &mask.input);
         }
         Ok(())
     }

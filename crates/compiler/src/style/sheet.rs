@@ -7,7 +7,10 @@ use cssparser::{ParseError, Parser, Token};
 use flect_packages::Unpacked;
 use flect_protocol::{Diagnostic, DiagnosticKind, File, WorkspacePath};
 
-use super::tailwind;
+use super::{
+    mask::{Mask, TAILWIND_RULES},
+    tailwind,
+};
 use crate::{
     classes::Classes,
     files::{Files, Found},
@@ -15,21 +18,6 @@ use crate::{
     unit::{quote, source_text},
 };
 
-const TAILWIND_RULES: [&str; 11] = [
-    "apply",
-    "config",
-    "custom-variant",
-    "plugin",
-    "reference",
-    "screen",
-    "source",
-    "tailwind",
-    "theme",
-    "utility",
-    "variant",
-];
-/// Of the rules that have no block, Tailwind keeps only a few kinds, and a layer is one.
-const MARKER: &str = "@layer flect-plain-";
 const MAX_DEPTH: usize = 64;
 const MAX_IMPORTS: usize = 1000;
 
@@ -39,7 +27,7 @@ pub(super) struct Sheet {
     uses_tailwind: bool,
     calls_theme: bool,
     /// The Tailwind that it needs, if any, and what that is given.
-    pub tailwind: Option<(Arc<Unpacked>, String)>,
+    pub tailwind: Option<(Arc<Unpacked>, Mask)>,
     pub variables: Classes,
     /// Each URL that was looked up, by folder and text, and what it then named.
     lookups: Vec<(String, String, Option<[u8; 20]>)>,
@@ -72,9 +60,8 @@ impl Sheet {
             || (sheet.calls_theme && files.project.dependencies.manifest.wanted("tailwindcss").is_some())
         {
             let package = tailwind::package(files).map_err(|why| fault(DiagnosticKind::Package, why))?;
-            // Tailwind 3 can apply any class in the sheet, so it is given all of them.
-            let input = if tailwind::is_legacy(&package) { sheet.as_plain() } else { sheet.for_tailwind() };
-            sheet.tailwind = (sheet.uses_tailwind || tailwind::is_legacy(&package)).then_some((package, input));
+            let mask = if tailwind::is_legacy(&package) { Mask::for_legacy(&sheet.as_plain()) } else { sheet.masked() };
+            sheet.tailwind = (sheet.uses_tailwind || tailwind::is_legacy(&package)).then_some((package, mask));
         }
         Ok(sheet)
     }
@@ -89,21 +76,10 @@ impl Sheet {
         self.runs.iter().map(|run| run.text.as_str()).collect()
     }
 
-    fn for_tailwind(&self) -> String {
-        let runs = self.runs.iter().enumerate();
-        runs.map(|(index, run)| if run.for_tailwind { run.text.clone() } else { format!("\n{MARKER}{index};\n") })
-            .collect()
-    }
-
-    /// Tailwind's output, with the plain rules back where their markers are.
-    pub fn with_plain_rules(&self, output: &str) -> String {
-        let mut parts = output.split(MARKER);
-        let mut text = parts.next().unwrap_or_default().to_owned();
-        for (index, rest) in parts.filter_map(|part| part.split_once(';')) {
-            text.extend(index.parse().ok().and_then(|index: usize| self.runs.get(index)).map(|run| run.text.as_str()));
-            text.push_str(rest);
-        }
-        text
+    fn masked(&self) -> Mask {
+        let mut mask = Mask::default();
+        self.runs.iter().for_each(|run| mask.add(&run.text, run.for_tailwind));
+        mask
     }
 
     /// Tailwind gives no location, but quotes what it did not understand.

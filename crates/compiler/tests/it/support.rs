@@ -32,12 +32,21 @@ pub fn toolchain(cache: &Path) -> Arc<Toolchain> {
 }
 
 pub fn compiler_on(toolchain: Arc<Toolchain>) -> Compiler {
-    Compiler::new(Context::new(toolchain, Nowhere, Vec::new()))
+    Compiler::new(Context::new(toolchain, Nowhere(None), Vec::new()))
 }
 
-struct Nowhere;
+/// For an app whose output is kept in `cache`.
+pub fn compiler_of(app: &str, cache: &Path) -> Compiler {
+    Compiler::new(Context::new(toolchain(cache), Nowhere(Some(app.into())), Vec::new()))
+}
+
+struct Nowhere(Option<String>);
 
 impl Host for Nowhere {
+    fn name(&self) -> Option<String> {
+        self.0.clone()
+    }
+
     fn ignored_file(&self, _: &WorkspacePath) -> Option<File> {
         None
     }

@@ -1,4 +1,6 @@
-use crate::support::{MAIN, app, build, changed, check_faults, compiler, css_of, faults_of, ready};
+use std::{fs, thread, time::Duration};
+
+use crate::support::{MAIN, app, build, changed, check_faults, compiler, compiler_of, css_of, faults_of, ready};
 
 const SHEET: &str = "src/a.css";
 const IMPORT: &str = "@import \"tailwindcss\";\n";
@@ -151,4 +153,34 @@ fn no_word_in_a_script_can_break_the_sheet() {
     let words = r#"w-[var(--\\ffffff)] w-[--spacing()] w-[theme(none)] bg-[--alpha(1)] [&:z-1 w-[}] [@media]:z-1 constructor
         not-[]:z-1 --a[\\ffffff] [--a:--theme(b)] group-[&_&]:z-1 min-[a]:z-1 min-[1px]:z-1 z-[\\d800] w-[\ud800]"#;
     check(&format!("a = `{words} z-7`"), "", &[".z-7 {"]);
+}
+
+#[test]
+fn an_app_reopens_with_its_own_last_output_until_something_is_new() {
+    let cache = tempfile::tempdir().unwrap();
+    let first = app(&[(MAIN, "import './a.css'; a = 'z-1 z-2'"), (SHEET, IMPORT)]);
+    let whole = css_of(&ready(compiler_of("mine", cache.path()).build(&first)));
+    let kept = (0..1000).find_map(|_| {
+        thread::sleep(Duration::from_millis(10));
+        let mut paths = fs::read_dir(cache.path().join("derived")).unwrap().map(|entry| entry.unwrap().path());
+        paths.find(|path| path.extension().is_some_and(|ending| ending == "tailwind2"))
+    });
+    let kept = kept.unwrap();
+    // Each open gets a cache of its own, since the one before may still write to its.
+    let marked = fs::read_to_string(&kept).unwrap().replace("z-index: 2", "z-index: 22");
+    let reopen = |name, content: &str, files: &[_]| {
+        let cache = tempfile::tempdir().unwrap();
+        fs::create_dir(cache.path().join("derived")).unwrap();
+        fs::write(cache.path().join("derived").join(kept.file_name().unwrap()), content).unwrap();
+        let mut compiler = compiler_of(name, cache.path());
+        [&first, &changed(&first, files)].map(|tree| css_of(&ready(compiler.build(tree))))
+    };
+
+    let [recalled, grown] = reopen("mine", &marked, &[(MAIN, "import './a.css'; a = 'z-1 z-2 z-3'")]);
+    assert_eq!(recalled, whole.replace("z-index: 2", "z-index: 22"));
+    assert_holds(&grown, &["z-index: 1;", "z-index: 2;", "z-index: 3;"]);
+    let plain = format!("{IMPORT}a {{ color: var(--color-lime-200) }}");
+    assert_holds(&reopen("mine", &marked, &[(SHEET, &plain)])[1], &["--color-lime-200: ", "z-index: 2;"]);
+    assert_eq!(reopen("another", &marked, &[])[0], whole);
+    assert_eq!(reopen("mine", &marked[..marked.len() / 2], &[])[0], whole);
 }

@@ -1,31 +1,25 @@
-//! The project's own Tailwind, in a sandbox on a thread that starts with the first sheet that needs it.
+//! The project's own Tailwind. It starts with the first sheet that needs it, and is told only what is new to it.
+
+mod engine;
+mod kept;
 
 use std::{
-    cell::RefCell,
     collections::HashMap,
-    rc::Rc,
     sync::{Arc, mpsc},
-    time::Duration,
 };
 
 use flect_packages::Unpacked;
 use flect_protocol::WorkspacePath;
-use flect_sandbox::Sandbox;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use self::engine::{Answer, Engine, Job};
 use crate::{
     classes::Classes,
-    files::{Files, Mode},
-    loader::{self, Content, Wanted},
-    resolve::{self, Way},
-    script,
+    files::Files,
     source::{PACKAGES, package_of},
-    unit::{Format, packaged_script},
 };
 
-const TIME: Duration = Duration::from_secs(60);
 const CONFIG_ENDINGS: [&str; 6] = ["js", "cjs", "mjs", "ts", "cts", "mts"];
 /// Tailwind 3 asks for these one after another, so they are sent for together.
 const LEGACY_PARTS: [&str; 8] = [
@@ -41,23 +35,26 @@ const LEGACY_PARTS: [&str; 8] = [
 
 /// The files that a config or a plugin was loaded from, each with its id.
 type Reads = Vec<(WorkspacePath, [u8; 20])>;
-type Answer = (Result<String, String>, Reads);
 
-struct Call {
-    function: &'static str,
-    input: Value,
-    files: Files,
-    answer: mpsc::Sender<Answer>,
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Input {
+    path: WorkspacePath,
+    css: String,
+    /// The package's folder.
+    tailwind: String,
+    is_legacy: bool,
+    config: Option<WorkspacePath>,
 }
 
 #[derive(Default)]
 pub(super) struct Tailwind {
-    calls: Option<mpsc::Sender<Call>>,
+    engine: Option<Engine>,
     sheets: HashMap<WorkspacePath, Compiled>,
 }
 
 struct Compiled {
-    input: Value,
+    input: Input,
     pending: Option<mpsc::Receiver<Answer>>,
     reads: Reads,
     /// `Ok(None)` until the first build.
@@ -66,14 +63,6 @@ struct Compiled {
     variables_given: FxHashSet<String>,
     /// The words that `output` covers, while it is the one from an earlier run.
     recalled: Option<FxHashSet<String>>,
-}
-
-/// Tailwind 3 takes seconds to start, so its output is kept between runs.
-#[derive(Serialize, Deserialize)]
-struct Kept {
-    reads: Reads,
-    words: FxHashSet<String>,
-    output: String,
 }
 
 /// It may wait for the package to arrive.
@@ -90,12 +79,14 @@ impl Tailwind {
     /// Returns at once. The same input as last time costs nothing.
     pub fn compile(&mut self, files: &Files, package: &Arc<Unpacked>, path: &WorkspacePath, css: &str) {
         let is_legacy = is_legacy(package);
-        let config = CONFIG_ENDINGS
-            .iter()
-            .find_map(|ending| files.known(&format!("tailwind.config.{ending}")))
-            .filter(|_| is_legacy);
-        let tailwind = format!("{PACKAGES}{}", package.id);
-        let input = json!({ "path": path, "css": css, "tailwind": tailwind, "isLegacy": is_legacy, "config": config.map(|(path, _)| path) });
+        let config = CONFIG_ENDINGS.iter().find_map(|ending| files.known(&format!("tailwind.config.{ending}")));
+        let input = Input {
+            path: path.clone(),
+            css: css.into(),
+            tailwind: format!("{PACKAGES}{}", package.id),
+            is_legacy,
+            config: config.filter(|_| is_legacy).map(|(path, _)| path),
+        };
         if self
             .sheets
             .get(path)
@@ -107,13 +98,14 @@ impl Tailwind {
             .iter()
             .filter(|_| is_legacy)
             .for_each(|name| drop(files.project.dependencies.locate(Some(package), name)));
-        let kept = is_legacy.then(|| files.context.toolchain.packages.derived(&kept_name(&input))).flatten();
-        let kept = kept
-            .and_then(|kept| serde_json::from_slice::<Kept>(&kept).ok())
-            .filter(|kept| !files.mode.production && are_current(files, &kept.reads));
+        let engine = self.engine.get_or_insert_with(Engine::start);
+        let kept = kept::recall(files, &input).filter(|kept| are_current(files, &kept.reads));
+        if kept.is_none() {
+            engine.hurry();
+        }
         let (reads, recalled, output) =
             kept.map_or_else(Default::default, |it| (it.reads, Some(it.words), Some(it.output)));
-        let pending = Some(self.call(files, "compile", input.clone()));
+        let pending = Some(engine.call(files, Job::Compile(input.clone())));
         let compiled = Compiled {
             input,
             pending,
@@ -134,66 +126,34 @@ impl Tailwind {
         classes: &Classes,
         variables: &Classes,
     ) -> Result<(&str, bool), String> {
-        let mut sheet = self.sheets.remove(path).ok_or("the sheet was not compiled")?;
-        let is_new = match &sheet.recalled {
-            Some(words) if classes.after(0).all(|word| words.contains(word)) => {
-                // Meanwhile Tailwind catches up, so that the first new class does not wait for all of the others.
-                let is_first = std::mem::replace(&mut sheet.classes_given, classes.len()) == 0;
-                is_first
-                    .then(|| self.call(files, "build", json!({ "path": path, "classes": Vec::from_iter(words) })))
-                    .is_some()
-            }
-            _ => self.run(files, path, &mut sheet, classes, variables),
-        };
-        let output = self.sheets.entry(path.clone()).or_insert(sheet).output.as_ref()?;
-        Ok((output.as_deref().unwrap_or_default(), is_new))
+        let (sheet, engine) = self.sheets.get_mut(path).zip(self.engine.as_mut()).ok_or("it has no such sheet")?;
+        let is_new = sheet.build(engine, files, classes, variables);
+        Ok((sheet.output.as_ref()?.as_deref().unwrap_or_default(), is_new))
     }
+}
 
-    fn run(
-        &mut self,
-        files: &Files,
-        path: &WorkspacePath,
-        sheet: &mut Compiled,
-        classes: &Classes,
-        variables: &Classes,
-    ) -> bool {
-        sheet.recalled = None;
-        if let Some((outcome, reads)) = sheet.pending.take().map(wait) {
-            (sheet.output, sheet.reads) = (outcome.map(|_| None), reads);
-        }
-        let new_variables = variables.after(0).filter(|name| sheet.variables_given.insert((*name).to_owned()));
-        let new: Vec<&str> = classes.after(sheet.classes_given).chain(new_variables).collect();
-        sheet.classes_given = classes.len();
-        if !sheet.output.as_ref().is_ok_and(|output| output.is_none() || !new.is_empty()) {
-            return false;
-        }
-        let output = wait(self.call(files, "build", json!({ "path": path, "classes": new }))).0;
-        if let Some(output) = output.as_ref().ok().filter(|_| sheet.input["isLegacy"] == true && !files.mode.production)
+impl Compiled {
+    /// Returns whether the output may have changed.
+    fn build(&mut self, engine: &mut Engine, files: &Files, classes: &Classes, variables: &Classes) -> bool {
+        let given = std::mem::replace(&mut self.classes_given, classes.len());
+        let new_variables = variables.after(0).filter(|name| self.variables_given.insert((*name).to_owned()));
+        let new: Vec<String> = classes.after(given).chain(new_variables).map(Into::into).collect();
+        self.recalled.take_if(|words| !new.iter().all(|word| words.contains(word)));
+        if self.recalled.is_none()
+            && let Some((outcome, reads)) = self.pending.take().map(|answer| engine.wait(answer))
         {
-            let kept = Kept {
-                reads: sheet.reads.clone(),
-                words: classes.after(0).map(Into::into).collect(),
-                output: output.clone(),
-            };
-            files.context.toolchain.packages.keep_derived(&kept_name(&sheet.input), json!(kept).to_string().as_bytes());
+            (self.output, self.reads) = (outcome.map(|_| None), reads);
         }
-        let output = output.map(Some);
-        std::mem::replace(&mut sheet.output, output) != sheet.output
-    }
-
-    fn call(&mut self, files: &Files, function: &'static str, input: Value) -> mpsc::Receiver<Answer> {
-        let calls = self.calls.get_or_insert_with(|| {
-            let (sender, calls) = mpsc::channel();
-            // If the thread cannot start, `calls` is dropped, and `wait` reports that.
-            let _ = std::thread::Builder::new()
-                .name("tailwind".into())
-                .stack_size(script::STACK_BYTES)
-                .spawn(move || serve(&calls));
-            sender
-        });
-        let (answer, receiver) = mpsc::channel();
-        let _ = calls.send(Call { function, input, files: files.clone(), answer });
-        receiver
+        if !self.output.as_ref().is_ok_and(|output| output.is_none() || !new.is_empty()) {
+            return given == 0;
+        }
+        let answer = engine.call(files, Job::Build { path: self.input.path.clone(), classes: new });
+        // Tailwind catches up meanwhile, so that the first new class does not wait for all of the others.
+        if self.recalled.is_some() {
+            return given == 0;
+        }
+        let output = engine.wait(answer).0.map(Some);
+        std::mem::replace(&mut self.output, output) != self.output
     }
 }
 
@@ -206,61 +166,4 @@ fn are_current(files: &Files, reads: &Reads) -> bool {
         }
         None => files.known(path).is_some_and(|(_, file)| file.id == *id),
     })
-}
-
-fn kept_name(input: &Value) -> String {
-    format!("{:032x}.tailwind1", xxhash_rust::xxh3::xxh3_128(input.to_string().as_bytes()))
-}
-
-fn wait(answer: mpsc::Receiver<Answer>) -> Answer {
-    answer.recv().unwrap_or_else(|_| (Err("its thread has stopped".into()), Vec::new()))
-}
-
-/// What the call that is running can read, and what it has.
-type Reach = Rc<RefCell<(Option<Files>, Reads)>>;
-
-fn serve(calls: &mpsc::Receiver<Call>) {
-    let reach = Reach::default();
-    let sandbox = load(&reach).map_err(|error| error.to_string());
-    for Call { function, input, files, answer } in calls {
-        reach.borrow_mut().0 = Some(files);
-        let call = |sandbox: &Sandbox| sandbox.call(function, &input.to_string()).map_err(|error| error.to_string());
-        let outcome = sandbox.as_ref().map_err(Clone::clone).and_then(call);
-        let _ = answer.send((outcome, reach.take().1));
-    }
-}
-
-fn load(reach: &Reach) -> Result<Sandbox, flect_sandbox::Failure> {
-    let (resolving, reading) = (Rc::clone(reach), Rc::clone(reach));
-    let resolve = move |from: &str, specifier: &str| {
-        let (files, reads) = &mut *resolving.borrow_mut();
-        let (files, from) =
-            (files.as_ref().ok_or("no call is running")?, WorkspacePath::new(from).map_err(|it| it.message)?);
-        let source = resolve::import_now(files, &from, specifier, Way::Require).map_err(|fault| fault.message)?;
-        // A plugin's version matters as much as the config that names it.
-        reads.extend(
-            source
-                .path()
-                .filter(|_| source.is_packaged() && package_of(&from).is_none())
-                .map(|path| (path.clone(), [0; 20])),
-        );
-        Ok(source.path().map(ToString::to_string).unwrap_or_default())
-    };
-    let read = move |path: &str, wanted| {
-        let (files, reads) = &mut *reading.borrow_mut();
-        let files = files.as_ref().ok_or("no call is running")?;
-        let (path, file) =
-            files.known(path).or_else(|| files.in_package(path)).ok_or_else(|| format!("Cannot find {path}."))?;
-        if package_of(&path).is_none() {
-            reads.push((path.clone(), file.id));
-        } else if wanted == Wanted::Module && !path.ends_with(".json") {
-            let unit = packaged_script(files, &path, &file, Mode::CANVAS).ok();
-            if let Some(unit) = unit.filter(|unit| unit.format != Format::Barrel) {
-                return Ok(Content::Module(unit));
-            }
-        }
-        loader::content(&path, &file, wanted)
-    };
-    let sandbox = loader::start(TIME, resolve, read)?;
-    sandbox.run(include_str!("tailwind.js")).map(|()| sandbox)
 }

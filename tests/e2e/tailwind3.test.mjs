@@ -1,0 +1,75 @@
+// Tailwind 3 is shown only what is new to it, and the page gets what it would make of the whole.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { hasStyle } from "../support/pages.mjs";
+import { canvasOf, fixture, openProject, pageShowing, resave } from "../support/projects.mjs";
+
+const SHEET = `@tailwind base;
+@tailwind components;
+@tailwind utilities;
+.mine { top: 1px }
+.other { left: 2px }
+h1 { position: relative; right: theme("spacing.4") }
+@media screen(sm) { h1 { bottom: 3px } }
+h1 { --last: 4 }
+@layer base {
+  :root { --brand: rgb(1, 2, 3); --empty: ; --quoted: "a;b" }
+  h1 { border-top: 5px solid !important; color: var(--brand) }
+}
+@layer components {
+  .card { @apply mine pl-2; padding-top: 6px; outline-offset: calc(theme("spacing.2") + 1px) }
+  .unused { z-index: 7 }
+}
+`;
+/** It writes into the page how often Tailwind has started. */
+const CONFIG = `globalThis.starts = (globalThis.starts ?? 0) + 1;
+export default { plugins: [({ addBase }) => addBase({ h1: { "--starts": String(starts) } })] };`;
+
+test("an edit starts Tailwind 3 again only if it has to, and gives the same styles", async (context) => {
+  const { "package.json": manifest, "package-lock.json": lock } = fixture("shadcn");
+  const flect = await openProject(context, {
+    ...pageShowing('"Styled"', 'import "./a.css"; document.querySelector("h1").className = "card other p-0 mt-2";'),
+    "package.json": manifest,
+    "package-lock.json": lock,
+    "tailwind.config.js": CONFIG,
+    "a.css": SHEET,
+  });
+  const expected = {};
+  async function has(styles) {
+    for (const [name, value] of Object.entries({ ...styles, ...Object.assign(expected, styles) }))
+      await hasStyle(canvasOf(flect).locator("h1"), name, value);
+  }
+  async function change(path, from, to, styles) {
+    resave(flect, path, from, to);
+    await has(styles);
+  }
+  await has({
+    "--starts": "1",
+    "--last": "4",
+    "--quoted": '"a;b"',
+    "border-top-width": "5px",
+    "box-sizing": "border-box",
+    color: "rgb(1, 2, 3)",
+    left: "2px",
+    right: "16px",
+    top: "1px",
+    bottom: "3px",
+    "margin-top": "8px",
+    "outline-offset": "9px",
+    "padding-top": "0px",
+    "z-index": "auto",
+  });
+
+  await change("main.js", " p-0", "", { "padding-top": "6px", "padding-left": "8px" });
+  await change("a.css", "rgb(1, 2, 3)", "rgb(3, 2, 1)", { color: "rgb(3, 2, 1)" });
+  await change("a.css", "top: 1px", "top: 11px", { top: "11px" });
+  await change("a.css", "left: 2px }", "left: 12px; order: 1 } h1 { tab-size: 3 }", { left: "12px", "tab-size": "3" });
+  // A later class that sorts before an earlier one still loses to it.
+  await change("main.js", "mt-2", "mt-2 m-4", { "margin-left": "16px" });
+  await change("main.js", "m-4", "m-4 sm:unused sm:ml-1", { "z-index": "7", "margin-left": "4px" });
+  await change("main.js", "m-4", "m-4 ml-2 translate-x-1", { transform: "matrix(1, 0, 0, 1, 4, 0)" });
+  await change("a.css", "@apply mine pl-2", "@apply mine other pl-3", { "padding-left": "12px", "--starts": "2" });
+
+  const broken = await flect.edit([{ path: "a.css", old: "; color:", new: " color:" }]);
+  assert.match(broken.diagnostics[0].message, /Missed semicolon/);
+});
