@@ -16,6 +16,8 @@ pub use self::clients::Visit;
 use self::{clients::Clients, receipts::Receipts};
 use crate::{Controller, Feed, Origin};
 
+const LONG_RESULT_BYTES: usize = 256 << 10;
+
 /// The listener and the descriptor that leads to it. Dropping it takes the descriptor away.
 pub trait Door: Send {
     fn point_at(&mut self, workspace: WorkspaceId) -> Result<()>;
@@ -169,8 +171,12 @@ impl Grant {
                 tokio::join!(running, ending).0?
             }
         };
-        let result = serde_json::value::to_raw_value(&result).or_fail("encode the result")?.into();
-        Ok(EncodedReceipt { version: CONTROL_VERSION, command_id, sequence: self.sequence(), result })
+        let encoded = serde_json::value::to_raw_value(&result).or_fail("encode the result")?;
+        // Freeing a long list takes as long as encoding it, and the answer need not wait for that.
+        if encoded.get().len() > LONG_RESULT_BYTES {
+            tokio::task::spawn_blocking(move || drop(result));
+        }
+        Ok(EncodedReceipt { version: CONTROL_VERSION, command_id, sequence: self.sequence(), result: encoded.into() })
     }
 
     /// Of several changes that expect one sequence, only the first goes ahead.
