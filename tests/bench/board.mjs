@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { openBoard, puppet } from "../support/board.mjs";
 import { startModel } from "../support/model-server.mjs";
-import { counted, median, ROUNDS, repeat, report, scaled, spread, timeProgram } from "./measure.mjs";
+import { counted, median, repeat, report, scaled, spread, timeProgram } from "./measure.mjs";
 import { makeApp, withFlect } from "./running.mjs";
 
 const ROLES = ["product", "design", "security", "coder"];
@@ -59,7 +59,7 @@ async function lists({ flect, cli }) {
   await flect.host.run(addCards, 0, CARDS);
   const state = ["--state", join(cli.environment.FLECT_HOME, `boards/${cli.descriptor.workspaceId}/orchestration.db`)];
   assert.equal((await cli.run(["board", "list", "--json", ...state])).length, CARDS);
-  const time = (words) => repeat(ROUNDS, () => timeProgram(words, cli.environment));
+  const time = (words) => timeProgram(words, cli.environment);
   const start = median(await time(["--version"]));
   const rows = [];
   for (const [name, flags] of Object.entries({

@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { bareEnvironment, FLECT, start } from "../support/processes.mjs";
-import { beside, clockOffset, now, repeat, watching } from "./measure.mjs";
+import { beside, clockOffset, now, repeat, untilQuiet, watching } from "./measure.mjs";
 
 /** Long enough for both to have finished with the last save, and for no watcher to merge two. */
 const BETWEEN_SAVES_MS = 400;
+
+export const [START, REOPEN] = ["Start to render", "Reopen to render"];
 
 export const flect = {
   name: "Flect",
@@ -41,7 +43,7 @@ export async function open(contender, app, browser) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   await page.addInitScript(watching('getComputedStyle(title).marginTop === "1px"'));
   const launch = await contender.prepare(app);
-  await delay(BETWEEN_SAVES_MS);
+  await untilQuiet();
   const began = now();
   const server = launch();
   const [frame] = await Promise.all([
@@ -49,10 +51,27 @@ export async function open(contender, app, browser) {
     urlOf(server).then((url) => page.goto(url, { waitUntil: "commit", timeout: 0 })),
   ]);
   const seen = await frame.evaluate(() => window.seen);
-  await delay(BETWEEN_SAVES_MS * 3);
+  await untilQuiet();
   const offset = await clockOffset(frame);
   const close = () => Promise.all([page.close(), server.stop()]);
   return { app, frame, offset, server, close, startMs: seen - offset - began };
+}
+
+/** Opens the app for each of `starts`, which names the samples that it adds to, and then times saves to `component`. */
+export async function timeUse(contender, app, browser, { starts, component, saves }) {
+  const samples = {};
+  let opened;
+  try {
+    for (const name of starts) {
+      await opened?.close();
+      if (name === START) contender.forget(app);
+      opened = await open(contender, app, browser);
+      samples[name] = [...(samples[name] ?? []), opened.startMs];
+    }
+    return { ...samples, ...(await timeSaves(opened, component, saves)) };
+  } finally {
+    await opened?.close();
+  }
 }
 
 /** Each gives the file, the change to it, and what then holds in the page. `component` draws the title. */
@@ -85,7 +104,7 @@ async function timeSave({ app, frame, offset }, [path, from, to, condition]) {
 const residentMiB = ({ server }) => Number(execFileSync("ps", ["-o", "rss=", "-p", server.pid])) / 1024;
 
 /** Returns the samples of each kind of save, and then the server's memory. */
-export async function timeSaves(opened, component, rounds) {
+async function timeSaves(opened, component, rounds) {
   const samples = {};
   for (const [kind, save] of Object.entries(saves(component)))
     samples[`Save to page: ${kind}`] = await repeat(rounds, (round) => timeSave(opened, save(round + 2)));
@@ -93,7 +112,7 @@ export async function timeSaves(opened, component, rounds) {
 }
 
 /** The most that each may be, as a share of Vite's. Any other is a half. */
-const LIMITS = { "Reopen to render": 0.33, "Server memory": 0.4 };
+const LIMITS = { [REOPEN]: 0.33, "Server memory": 0.4 };
 const SHOW = { "Server memory": ([memory]) => `${memory.toFixed(0)} MiB` };
 
 /** A row for each thing that both have samples of. */

@@ -1,16 +1,16 @@
 // Times local control: one `inspect` by each way in, and how soon a waiting client learns that its access has ended.
 import assert from "node:assert/strict";
 import { eventually } from "../support/waiting.mjs";
-import { columns, median, now, ROUNDS, repeat, report, STARTS, spread, timed, timeProgram } from "./measure.mjs";
+import { median, now, ROUNDS, repeat, report, STARTS, spread, timed, timeProgram, untilQuiet } from "./measure.mjs";
 import { makeApp, withFlect } from "./running.mjs";
 
 const within = (what, times, limit) => [what, spread(times, 1), `${limit} ms`, median(times) <= limit];
 
 async function timeInspects({ cli, mcp }) {
-  const { environment } = cli;
-  const both = () => ["--version", "inspect"].map((word) => timeProgram([word], environment));
-  const [start, inspect] = columns(await repeat(ROUNDS, both));
-  const beyond = inspect.map((ms, round) => ms - start[round]);
+  await untilQuiet();
+  const start = await timeProgram(["--version"], cli.environment);
+  const inspect = await timeProgram(["inspect"], cli.environment);
+  const beyond = inspect.map((ms) => ms - median(start));
   const read = (send) =>
     repeat(ROUNDS * 5, async () => {
       const [ms, { revision }] = await timed(send);

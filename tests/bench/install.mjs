@@ -5,7 +5,7 @@ import { bareEnvironment, FLECT, start, writeFiles } from "../support/processes.
 import { fixture } from "../support/projects.mjs";
 import { gather } from "../support/registry/releases.mjs";
 import { startRegistry } from "../support/registry.mjs";
-import { flect, open, rowsOf, timeSaves, vite } from "./contenders.mjs";
+import { flect, open, REOPEN, rowsOf, timeUse, vite } from "./contenders.mjs";
 import { beside, columns, ROUNDS, repeat, report, STARTS } from "./measure.mjs";
 
 const LIMIT = 0.25;
@@ -50,20 +50,6 @@ async function timeStart(contender, registry, browser) {
   return { app, startMs, downloads: registry.downloads.length - before };
 }
 
-async function timeUse(contender, app, browser) {
-  let opened;
-  try {
-    const reopens = await repeat(STARTS, async () => {
-      await opened?.close();
-      opened = await open(contender, app, browser);
-      return opened.startMs;
-    });
-    return { "Reopen to render": reopens, ...(await timeSaves(opened, PAGE, ROUNDS)) };
-  } finally {
-    await opened?.close();
-  }
-}
-
 export async function measureInstall(browser) {
   gather({ tools: true });
   const registry = await startRegistry({ tools: true });
@@ -72,7 +58,8 @@ export async function measureInstall(browser) {
     const runs = columns(await repeat(STARTS, () => both((contender) => timeStart(contender, registry, browser))));
     const times = runs.map((run) => run.map(({ startMs }) => startMs));
     const [ours, theirs] = runs.map(([first]) => first.downloads);
-    const inUse = await both((contender, index) => timeUse(contender, runs[index][0].app, browser));
+    const use = { starts: Array(STARTS).fill(REOPEN), component: PAGE, saves: ROUNDS };
+    const inUse = await both((contender, index) => timeUse(contender, runs[index][0].app, browser, use));
     return report(
       ["A shadcn/ui app", "Flect", "npm install, Vite", "Ratio", "Limit"],
       [

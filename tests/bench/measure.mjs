@@ -1,9 +1,13 @@
 // Takes times against this process's clock, and reports them.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { promisify } from "node:util";
+import { temporaryFolder } from "../support/flect.mjs";
 import { FLECT } from "../support/processes.mjs";
 
 export const STARTS = Number(process.env.STARTS ?? 5);
@@ -34,6 +38,19 @@ export async function timed(work) {
   const began = now();
   const result = await work();
   return [now() - began, result];
+}
+
+const QUIET = { forMs: 250, idleShare: 0.85, tries: 120 };
+
+/** Waits until the machine has nothing else to do. A browser goes on drawing a new window for a second or two. */
+export async function untilQuiet() {
+  const idleMs = () => cpus().reduce((sum, { times }) => sum + times.idle, 0) / cpus().length;
+  for (let tries = 0; tries < QUIET.tries; tries++) {
+    const before = idleMs();
+    const [ms] = await timed(() => delay(QUIET.forMs));
+    if (idleMs() - before >= ms * QUIET.idleShare) return;
+  }
+  assert.fail("The machine is busy. Stop what else is running.");
 }
 
 /** How far ahead a frame's clock is, from the quickest of several round trips. */
@@ -79,11 +96,13 @@ export function beside(what, [ours, theirs], limit, show = spread) {
   return [what, show(ours), show(theirs), ratio.toFixed(2), limit, ratio <= limit];
 }
 
-/** From starting the executable until it has exited, with its output thrown away. */
-export function timeProgram(words, env) {
-  const began = now();
-  assert.equal(spawnSync(FLECT, words, { env, stdio: "ignore" }).status, 0);
-  return now() - began;
+/** Each run's time from its start until it has exited. Node takes longer to start a program than Flect takes to run. */
+export async function timeProgram(words, env) {
+  const command = [FLECT, ...words].map((word) => JSON.stringify(word)).join(" ");
+  const output = join(temporaryFolder(), "times.json");
+  const flags = ["--shell=none", "--warmup=2", `--runs=${ROUNDS}`, `--export-json=${output}`];
+  await promisify(execFile)("hyperfine", [...flags, command], { env: { ...env, PATH: process.env.PATH } });
+  return JSON.parse(readFileSync(output)).results[0].times.map((seconds) => seconds * 1000);
 }
 
 /** The percentage of a core that these processes use over a while, from Linux's scheduler. */

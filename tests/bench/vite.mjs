@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { flect, open, rowsOf, timeSaves, vite } from "./contenders.mjs";
+import { flect, REOPEN, rowsOf, START, timeUse, vite } from "./contenders.mjs";
 import { counted, ROUNDS, report, STARTS } from "./measure.mjs";
 import { makeApp } from "./running.mjs";
 
@@ -14,26 +14,13 @@ function installVite() {
   return join(cwd, "node_modules");
 }
 
-async function measure(contender, size, browser) {
+function measure(contender, size, browser) {
   // Vite takes most of a minute to start the largest app.
-  const [starts, saves] = size > 1000 ? [1, Math.ceil(ROUNDS / 4)] : [STARTS, ROUNDS];
+  const [rounds, saves] = size > 1000 ? [1, Math.ceil(ROUNDS / 4)] : [STARTS, ROUNDS];
   const app = makeApp(size);
   if (contender === vite) symlinkSync(packages, join(app, "node_modules"));
-  const samples = { "Start to render": [], "Reopen to render": [] };
-  let opened;
-  try {
-    for (let round = 0; round < starts; round++) {
-      for (const [index, times] of Object.values(samples).entries()) {
-        await opened?.close();
-        if (index === 0) contender.forget(app);
-        opened = await open(contender, app, browser);
-        times.push(opened.startMs);
-      }
-    }
-    return { ...samples, ...(await timeSaves(opened, "src/cards/Card0.tsx", saves)) };
-  } finally {
-    await opened?.close();
-  }
+  const starts = Array(rounds).fill([START, REOPEN]).flat();
+  return timeUse(contender, app, browser, { starts, component: "src/cards/Card0.tsx", saves });
 }
 
 export async function measureBesideVite(browser, size) {
