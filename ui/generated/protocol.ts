@@ -250,7 +250,7 @@ export type Boot = { build: number,
 /**
  * Whether the build has already stood, so that an error in one of its pages is only a diagnostic.
  */
-proven: boolean, styles: Array<[string, string]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, gestureLifeMs: number, 
+proven: boolean, styles: Array<[string, Array<string>]>, data: Array<[string, string]>, session: Array<[string, string]>, maxDataUnits: number, gestureLifeMs: number, 
 /**
  * Whether the origin outlives the page, so that IndexedDB would last.
  */
@@ -729,9 +729,9 @@ script: string,
  */
 removed: Array<string>, 
 /**
- * Style sheets that are new or different, as id and text.
+ * Style sheets that are new or different, as id and the pieces of their text.
  */
-styles: Array<[string, string]>, };
+styles: Array<[string, Array<string>]>, };
 
 export type Image = { 
 /**

@@ -39,6 +39,7 @@ pub use export::{Bundle, PRODUCTS_NOTE, naming};
 use flect_protocol::{Diagnostic, INTERFACE_FILE, ProjectReport, Tree, limits::MAX_DIAGNOSTICS};
 pub use patience::Patience;
 pub use project::Project;
+pub use style::sheet_pieces;
 pub use text::StaticText;
 
 use crate::{

@@ -87,8 +87,8 @@ records! {
         pub script: String,
         /// The ids of the modules that are gone.
         pub removed: Vec<String>,
-        /// Style sheets that are new or different, as id and text.
-        pub styles: Vec<(String, String)>,
+        /// Style sheets that are new or different, as id and the pieces of their text.
+        pub styles: Vec<(String, Vec<String>)>,
     }
 
     /// What a page needs before the app's own code runs.
@@ -96,7 +96,7 @@ records! {
         pub build: u32,
         /// Whether the build has already stood, so that an error in one of its pages is only a diagnostic.
         pub proven: bool,
-        pub styles: Vec<(String, String)>,
+        pub styles: Vec<(String, Vec<String>)>,
         pub data: Vec<(String, String)>,
         pub session: Vec<(String, String)>,
         pub max_data_units: usize,

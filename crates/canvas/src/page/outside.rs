@@ -4,6 +4,7 @@ use std::{borrow::Cow, sync::LazyLock, time::Duration};
 
 use bytes::Bytes;
 use flect_capabilities::{Broker, WebRequest};
+use flect_compiler::sheet_pieces;
 use flect_protocol::{Problem, Result};
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use lol_html::{RewriteStrSettings, element, html_content::Element, rewrite_str};
@@ -74,8 +75,9 @@ fn own_address(url: &str) -> Option<String> {
     Some(format!("{PREFIX}{scheme}/{rest}"))
 }
 
-pub(super) fn in_styles(styles: Vec<(String, String)>) -> Vec<(String, String)> {
-    styles.into_iter().map(|(id, css)| (id, rewrite_css(&css, None).into_owned())).collect()
+pub(super) fn in_styles(styles: Vec<(String, String)>) -> Vec<(String, Vec<String>)> {
+    let pieces = |css: &str| sheet_pieces(css).iter().map(|piece| rewrite_css(piece, None).into_owned()).collect();
+    styles.into_iter().map(|(id, css)| (id, pieces(&css))).collect()
 }
 
 /// `origin` is the sheet's own, if it is from elsewhere.

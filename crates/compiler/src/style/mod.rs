@@ -5,6 +5,7 @@
 
 mod lightning;
 mod mask;
+mod pieces;
 mod sheet;
 mod tailwind;
 
@@ -17,6 +18,7 @@ use flect_protocol::{Diagnostic, DiagnosticKind, WorkspacePath};
 use parking_lot::Mutex;
 
 pub(crate) use self::lightning::minify;
+pub use self::pieces::sheet_pieces;
 use self::{sheet::Sheet, tailwind::Tailwind};
 use crate::{classes::Classes, files::Files};
 

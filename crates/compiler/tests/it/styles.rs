@@ -49,3 +49,24 @@ fn a_fault_is_located_in_its_own_file() {
     faults("@import parts;", "src/a.css:1:1 Compile @import needs a quoted path.");
     faults("@import 'parts/b.css'\na {}", "src/a.css:1:1 Compile This import needs a semicolon");
 }
+
+#[test]
+fn a_sheet_is_cut_only_where_its_meaning_stays() {
+    for pieces in [
+        &[""][..],
+        &["@import 'a'; a { b: '}' } @media print { c {} } /* @layer x {} */ d {}"],
+        &[
+            "@layer a, b; @layer a { b {} } @property --a {} ",
+            "é { --a: { b } } @supports (--a: {}) {} ",
+            "@keyframes a {}",
+        ],
+        &["a {} @layer b; @import 'late'; c {} ", "@LAYER b {} @import 'late'; ", "d; e {}"],
+        &["@namespace svg url(a); @layer a {} svg|a {}"],
+        &["@layer a {} ", "b { unclosed"],
+    ] {
+        assert_eq!(flect_compiler::sheet_pieces(&pieces.concat()), pieces);
+    }
+    let many = "a {} @keyframes b {} ".repeat(50);
+    let pieces = flect_compiler::sheet_pieces(&many);
+    assert_eq!((pieces.len(), pieces.concat()), (8, many.clone()));
+}

@@ -1,4 +1,4 @@
-// Tailwind 3 is shown only what is new to it, and the page gets what it would make of the whole.
+// An edit to styles redoes as little as it can, and the page looks as if it had all been done again.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { hasStyle } from "../support/pages.mjs";
@@ -25,6 +25,10 @@ h1 { --last: 4 }
 const CONFIG = `globalThis.starts = (globalThis.starts ?? 0) + 1;
 export default { plugins: [({ addBase }) => addBase({ h1: { "--starts": String(starts) } })] };`;
 
+async function headingHas(flect, styles) {
+  for (const [name, value] of Object.entries(styles)) await hasStyle(canvasOf(flect).locator("h1"), name, value);
+}
+
 test("an edit starts Tailwind 3 again only if it has to, and gives the same styles", async (context) => {
   const { "package.json": manifest, "package-lock.json": lock } = fixture("shadcn");
   const flect = await openProject(context, {
@@ -35,10 +39,8 @@ test("an edit starts Tailwind 3 again only if it has to, and gives the same styl
     "a.css": SHEET,
   });
   const expected = {};
-  async function has(styles) {
-    for (const [name, value] of Object.entries({ ...styles, ...Object.assign(expected, styles) }))
-      await hasStyle(canvasOf(flect).locator("h1"), name, value);
-  }
+  // What has changed is checked first, so that the rest is seen after it.
+  const has = (styles) => headingHas(flect, { ...styles, ...Object.assign(expected, styles) });
   async function change(path, from, to, styles) {
     resave(flect, path, from, to);
     await has(styles);
@@ -72,4 +74,24 @@ test("an edit starts Tailwind 3 again only if it has to, and gives the same styl
 
   const broken = await flect.edit([{ path: "a.css", old: "; color:", new: " color:" }]);
   assert.match(broken.diagnostics[0].message, /Missed semicolon/);
+});
+
+test("a sheet's layers and ordinary rules keep their order as it changes", async (context) => {
+  const sheet = (layered, last = "") => `@layer low, high;
+h1 { position: relative; top: 1px; left: 1px }
+@layer high { h1 { right: ${layered}px; top: 9px } }
+h1 { left: 2px }
+@layer low { h1 { right: 9px } }
+${last}`;
+  const flect = await openProject(context, {
+    ...pageShowing('"Styled"', 'import "./a.css"; import "./b.css";'),
+    "a.css": sheet(3),
+    "b.css": "h1 { bottom: 4px }",
+  });
+  const has = (styles) => headingHas(flect, styles);
+  await has({ top: "1px", left: "2px", right: "3px", bottom: "4px" });
+  flect.save({ "a.css": sheet(5, "h1 { left: 6px; bottom: 9px }") });
+  await has({ left: "6px", right: "5px", bottom: "4px" });
+  flect.save({ "a.css": "h1 { position: relative; right: 7px }" });
+  await has({ right: "7px", left: "-7px", bottom: "4px" });
 });
