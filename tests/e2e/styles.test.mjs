@@ -25,19 +25,23 @@ h1 { --last: 4 }
 const CONFIG = `globalThis.starts = (globalThis.starts ?? 0) + 1;
 export default { plugins: [({ addBase }) => addBase({ h1: { "--starts": String(starts) } })] };`;
 
+function withTailwind3(classes, sheet, config) {
+  const { "package.json": manifest, "package-lock.json": lock } = fixture("shadcn");
+  return {
+    ...pageShowing('"Styled"', `import "./a.css"; document.querySelector("h1").className = "${classes}";`),
+    "package.json": manifest,
+    "package-lock.json": lock,
+    "tailwind.config.js": config,
+    "a.css": sheet,
+  };
+}
+
 async function headingHas(flect, styles) {
   for (const [name, value] of Object.entries(styles)) await hasStyle(canvasOf(flect).locator("h1"), name, value);
 }
 
 test("an edit starts Tailwind 3 again only if it has to, and gives the same styles", async (context) => {
-  const { "package.json": manifest, "package-lock.json": lock } = fixture("shadcn");
-  const flect = await openProject(context, {
-    ...pageShowing('"Styled"', 'import "./a.css"; document.querySelector("h1").className = "card other p-0 mt-2";'),
-    "package.json": manifest,
-    "package-lock.json": lock,
-    "tailwind.config.js": CONFIG,
-    "a.css": SHEET,
-  });
+  const flect = await openProject(context, withTailwind3("card other p-0 mt-2", SHEET, CONFIG));
   const expected = {};
   // What has changed is checked first, so that the rest is seen after it.
   const has = (styles) => headingHas(flect, { ...styles, ...Object.assign(expected, styles) });
@@ -74,6 +78,25 @@ test("an edit starts Tailwind 3 again only if it has to, and gives the same styl
 
   const broken = await flect.edit([{ path: "a.css", old: "; color:", new: " color:" }]);
   assert.match(broken.diagnostics[0].message, /Missed semicolon/);
+});
+
+test("a Tailwind 3 plugin reads the sheet's plain rules and values, and the files that it asks for", async (context) => {
+  const sheet = "@tailwind utilities; .mine { order: 1 } @layer utilities { .aside { float: left } }";
+  const config = `export default { plugins: [({ addUtilities, addVariant }) => {
+    addUtilities({ ".card": { "@apply mine": {}, ...require("./tokens.json") } });
+    addVariant("flip", ({ container }) => {
+      container.walkDecls((it) => { it.value = it.value.replace("left", "right"); });
+      return "&";
+    });
+  }] };`;
+  const tokens = '{ "tab-size": "2" }';
+  const flect = await openProject(context, {
+    ...withTailwind3("card flip:aside", sheet, config),
+    "tokens.json": tokens,
+  });
+  await headingHas(flect, { order: "1", float: "right", "tab-size": "2" });
+  resave(flect, "tokens.json", "2", "3");
+  await headingHas(flect, { "tab-size": "3" });
 });
 
 test("a sheet's layers and ordinary rules keep their order as it changes", async (context) => {

@@ -21,6 +21,8 @@ pub(super) const TAILWIND_RULES: [&str; 11] = [
 /// What else Tailwind 3 acts on.
 const LEGACY_RULES: [&str; 4] = ["defaults", "layer", "responsive", "variants"];
 const LEGACY_FUNCTIONS: [&str; 3] = ["config", "screen", "theme"];
+/// A config with one of these may read any rule or value, itself or through a file of the app's.
+const SIGNS_OF_READING: [&str; 6] = ["@apply", ".walk", "(\".", "('.", "from \".", "from '."];
 const MARKER: &str = "flect-plain-";
 /// Of the rules that have no block, Tailwind keeps only a few kinds, and a layer is one.
 const BEFORE_RULES: &str = "@layer ";
@@ -35,7 +37,10 @@ pub(super) struct Mask {
 
 impl Mask {
     /// Tailwind 3 gets all that is in a layer and each class that is applied, but none of their plain values.
-    pub fn for_legacy(css: &str) -> Self {
+    pub fn for_legacy(css: &str, config: &str) -> Self {
+        if css.contains("@config") || SIGNS_OF_READING.iter().any(|sign| config.contains(sign)) {
+            return Self { input: css.into(), ..Self::default() };
+        }
         let lists = css.split("@apply").skip(1).filter_map(|rest| rest.split([';', '}']).next());
         let mut survey = Survey { css, applied: lists.flat_map(words).collect(), values: Vec::new() };
         let (mut mask, parser) = (Self::default(), &mut Parser::new(css));

@@ -14,8 +14,8 @@ pub fn sheet_pieces(css: &str) -> Vec<&str> {
         let start = parser.position().byte_index();
         let Ok(mut token) = parser.next().cloned() else { break };
         let name = if let Token::AtKeyword(name) = &token { Some(name.to_ascii_lowercase()) } else { None };
-        // It reaches only to the end of its sheet.
-        if name.as_deref() == Some("namespace") {
+        // One reaches only to the end of its sheet, and the other could come to count though it is too late.
+        if name.as_deref() == Some("namespace") || (name.as_deref() == Some("import") && was_ordinary.is_some()) {
             return vec![css];
         }
         while token != Token::CurlyBracketBlock
@@ -25,7 +25,6 @@ pub fn sheet_pieces(css: &str) -> Vec<&str> {
             token = next.clone();
         }
         let is_ordinary = matches!(name.as_deref(), None | Some("media" | "supports" | "container"));
-        // Only a block may begin a piece, or an import that comes too late would count.
         if token == Token::CurlyBracketBlock && was_ordinary.replace(is_ordinary) == Some(!is_ordinary) {
             starts.push(start);
         }

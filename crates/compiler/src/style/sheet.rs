@@ -60,7 +60,7 @@ impl Sheet {
             || (sheet.calls_theme && files.project.dependencies.manifest.wanted("tailwindcss").is_some())
         {
             let package = tailwind::package(files).map_err(|why| fault(DiagnosticKind::Package, why))?;
-            let mask = if tailwind::is_legacy(&package) { Mask::for_legacy(&sheet.as_plain()) } else { sheet.masked() };
+            let mask = if tailwind::is_legacy(&package) { sheet.masked_for_legacy(files) } else { sheet.masked() };
             sheet.tailwind = (sheet.uses_tailwind || tailwind::is_legacy(&package)).then_some((package, mask));
         }
         Ok(sheet)
@@ -74,6 +74,12 @@ impl Sheet {
 
     pub fn as_plain(&self) -> String {
         self.runs.iter().map(|run| run.text.as_str()).collect()
+    }
+
+    fn masked_for_legacy(&mut self, files: &Files) -> Mask {
+        let config = tailwind::legacy_config(files);
+        self.files.extend(config.iter().map(|(path, file)| (path.clone(), file.id)));
+        Mask::for_legacy(&self.as_plain(), &config.as_ref().map(|(_, file)| file.text()).unwrap_or_default())
     }
 
     fn masked(&self) -> Mask {

@@ -60,7 +60,8 @@ fn a_sheet_is_cut_only_where_its_meaning_stays() {
             "é { --a: { b } } @supports (--a: {}) {} ",
             "@keyframes a {}",
         ],
-        &["a {} @layer b; @import 'late'; c {} ", "@LAYER b {} @import 'late'; ", "d; e {}"],
+        &["a {} @layer b; c {} ", "@LAYER b {} ", "d; e {}"],
+        &["a {} @unknown {} @import 'late'; b {}"],
         &["@namespace svg url(a); @layer a {} svg|a {}"],
         &["@layer a {} ", "b { unclosed"],
     ] {

@@ -56,6 +56,7 @@ impl Keeper {
             }
             (Job::Build { path, classes }, Ok(output)) if let Some(sheet) = self.0.get_mut(&path) => {
                 sheet.kept.words.extend(classes);
+                sheet.kept.reads.extend(reads);
                 (sheet.kept.output, sheet.is_unsaved) = (output, true);
             }
             (Job::Compile(Input { path, .. }) | Job::Build { path, .. }, _) => drop(self.0.remove(&path)),

@@ -16,7 +16,7 @@ use serde::Serialize;
 use self::engine::{Answer, Engine, Job};
 use crate::{
     classes::Classes,
-    files::Files,
+    files::{Files, Found},
     source::{PACKAGES, package_of},
 };
 
@@ -75,17 +75,20 @@ pub(super) fn is_legacy(package: &Unpacked) -> bool {
     package.version().starts_with("3.")
 }
 
+pub(super) fn legacy_config(files: &Files) -> Option<Found> {
+    CONFIG_ENDINGS.iter().find_map(|ending| files.known(&format!("tailwind.config.{ending}")))
+}
+
 impl Tailwind {
     /// Returns at once. The same input as last time costs nothing.
     pub fn compile(&mut self, files: &Files, package: &Arc<Unpacked>, path: &WorkspacePath, css: &str) {
         let is_legacy = is_legacy(package);
-        let config = CONFIG_ENDINGS.iter().find_map(|ending| files.known(&format!("tailwind.config.{ending}")));
         let input = Input {
             path: path.clone(),
             css: css.into(),
             tailwind: format!("{PACKAGES}{}", package.id),
             is_legacy,
-            config: config.filter(|_| is_legacy).map(|(path, _)| path),
+            config: legacy_config(files).filter(|_| is_legacy).map(|(path, _)| path),
         };
         if self
             .sheets
@@ -135,25 +138,44 @@ impl Tailwind {
 impl Compiled {
     /// Returns whether the output may have changed.
     fn build(&mut self, engine: &mut Engine, files: &Files, classes: &Classes, variables: &Classes) -> bool {
-        let given = std::mem::replace(&mut self.classes_given, classes.len());
-        let new_variables = variables.after(0).filter(|name| self.variables_given.insert((*name).to_owned()));
-        let new: Vec<String> = classes.after(given).chain(new_variables).map(Into::into).collect();
-        self.recalled.take_if(|words| !new.iter().all(|word| words.contains(word)));
-        if self.recalled.is_none()
-            && let Some((outcome, reads)) = self.pending.take().map(|answer| engine.wait(answer))
-        {
+        let is_first = self.classes_given == 0;
+        let mut new = self.take_new(classes, variables);
+        if let Some(words) = &self.recalled {
+            if new.iter().all(|word| words.contains(word)) {
+                // Tailwind catches up meanwhile, so that the first new class does not wait for all of the others.
+                if !new.is_empty() {
+                    engine.call(files, self.job(new));
+                }
+                return is_first;
+            }
+            // What nobody waited for may have failed, if a newer revision cut short its wait for a package.
+            match self.pending.take().map(|answer| engine.wait(answer)) {
+                Some((Ok(_), reads)) => self.reads.extend(reads),
+                _ => self.pending = Some(engine.call(files, Job::Compile(self.input.clone()))),
+            }
+            (self.recalled, self.classes_given, self.variables_given) = Default::default();
+            new = self.take_new(classes, variables);
+        }
+        if let Some((outcome, reads)) = self.pending.take().map(|answer| engine.wait(answer)) {
             (self.output, self.reads) = (outcome.map(|_| None), reads);
         }
         if !self.output.as_ref().is_ok_and(|output| output.is_none() || !new.is_empty()) {
-            return given == 0;
+            return false;
         }
-        let answer = engine.call(files, Job::Build { path: self.input.path.clone(), classes: new });
-        // Tailwind catches up meanwhile, so that the first new class does not wait for all of the others.
-        if self.recalled.is_some() {
-            return given == 0;
-        }
-        let output = engine.wait(answer).0.map(Some);
-        std::mem::replace(&mut self.output, output) != self.output
+        // Tailwind 3 runs its plugins only now.
+        let (output, reads) = engine.wait(engine.call(files, self.job(new)));
+        self.reads.extend(reads);
+        std::mem::replace(&mut self.output, output.map(Some)) != self.output || is_first
+    }
+
+    fn take_new(&mut self, classes: &Classes, variables: &Classes) -> Vec<String> {
+        let given = std::mem::replace(&mut self.classes_given, classes.len());
+        let variables = variables.after(0).filter(|name| self.variables_given.insert((*name).to_owned()));
+        classes.after(given).chain(variables).map(Into::into).collect()
+    }
+
+    fn job(&self, classes: Vec<String>) -> Job {
+        Job::Build { path: self.input.path.clone(), classes }
     }
 }
 
