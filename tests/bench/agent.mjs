@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { edit } from "../support/apps.mjs";
 import { resultIn } from "../support/flect.mjs";
 import { gate } from "../support/waiting.mjs";
-import { median, now, repeat, report } from "./measure.mjs";
+import { median, now, repeat, report, untilQuiet } from "./measure.mjs";
 import { makeApp, withFlect } from "./running.mjs";
 
 const CYCLES = 50;
@@ -65,6 +65,7 @@ export function measureAgent(browser) {
       return (await tools.send("Runtime.getHeapUsage")).usedSize / 2 ** 20;
     };
     const before = await heapMiB();
+    await untilQuiet();
     const cycles = await timeCycles(flect, model, 0, CYCLES);
     const growth = (await heapMiB()) - before;
     const stops = await repeat(STOPS, (round) => timeStop(flect, model, round));

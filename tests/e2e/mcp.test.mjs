@@ -91,6 +91,15 @@ test("the official client builds, breaks, diagnoses and repairs an app", async (
   const create = { command: { type: "workspace.create", name: "Once" }, commandId: "once" };
   assert.deepEqual(await use("flect_command", create), await use("flect_command", create));
   assert.equal((await edit(0, { content: HABITS })).status, "live");
+
+  const far = `export default () => <main style={{ marginTop: 2000 }}><nav><button disabled>Far</button>
+    <a href="#" style={{ position: "fixed", top: 0 }}>Near</a></nav><h1>Last</h1></main>;`;
+  await edit(1, { content: far });
+  const long = await client.callTool({ name: "flect_command", arguments: { command: { type: "canvas.snapshot" } } });
+  assert.match(
+    long.content[0].text,
+    /^main \w+ \[offscreen\] .*\n navigation \w+ :1\n.*"Far" \[disabled\] .*\n.*"Near" \[onscreen\] .*\n.*"Last" :2$/m,
+  );
 });
 
 test("it exits when stdin closes, even in the middle of a wait", async (context) => {

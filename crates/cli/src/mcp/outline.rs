@@ -6,17 +6,33 @@ use flect_protocol::{Attempt, Node, Result};
 use serde_json::Value;
 
 pub(super) const LEGEND: &str = "A snapshot's lines are: role id \"name\" path:line [in path:line, where its component \
-    is used]. A place omits what it shares with the last.";
+    is used]. A place omits what it shares with the last. What is inside an offscreen node is too, unless onscreen.";
 
 /// One line of JSON without the fields that hold nothing, and then the nodes.
 pub(super) fn text(mut snapshot: Value) -> Result<String> {
-    let nodes: Vec<Node> = serde_json::from_value(snapshot["nodes"].take()).or_fail("read the snapshot")?;
+    let mut nodes: Vec<Node> = serde_json::from_value(snapshot["nodes"].take()).or_fail("read the snapshot")?;
+    inherit_offscreen(&mut nodes);
     for pointer in ["", "/viewport"] {
         if let Some(Value::Object(fields)) = snapshot.pointer_mut(pointer) {
             fields.retain(|name, value| name == "sequence" || !(value.is_null() || *value == 0 || *value == false));
         }
     }
     Ok(snapshot.to_string() + &lines(&nodes))
+}
+
+/// Most of a long page is out of view, so a node says where it is only if its parent is not there.
+fn inherit_offscreen(nodes: &mut [Node]) {
+    let mut parents = Vec::new();
+    for node in nodes.iter_mut().filter(|node| node.role != "folded") {
+        while parents.pop_if(|(depth, _)| *depth >= node.depth).is_some() {}
+        let is_inherited = parents.last().is_some_and(|(_, is_offscreen)| *is_offscreen);
+        let all = node.states.take().unwrap_or_default();
+        let (own, mut states): (Vec<_>, Vec<_>) = all.split_whitespace().partition(|state| *state == "offscreen");
+        let is_offscreen = !own.is_empty();
+        states.extend((is_offscreen != is_inherited).then_some(if is_offscreen { "offscreen" } else { "onscreen" }));
+        node.states = Some(states.join(" ")).filter(|states| !states.is_empty());
+        parents.push((node.depth, is_offscreen));
+    }
 }
 
 /// Neighbours that one place in the source drew share a line.
